@@ -1,0 +1,3 @@
+from slabwork.cli import run
+
+run()

@@ -1,0 +1,5 @@
+"""Where pipelines run."""
+
+from slabwork.dsl import Backend, Held, Local
+
+__all__ = ["Backend", "Held", "Local"]

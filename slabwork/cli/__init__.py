@@ -1,0 +1,60 @@
+"""The `slabwork` command. It only parses, calls the library and prints."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from slabwork.cli.terminal import Messages, progress_bars, say
+from slabwork.errors import SlabworkError
+
+COMMANDS = ("lsa",)
+"""Each is a module here with `register(commands)`. They import the library only when they run."""
+INTERRUPTED = 130
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog="slabwork", description="Typed text annotation pipelines.")
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        import_module(f"slabwork.cli.{name}").register(commands)
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and gives its exit status."""
+    logger, messages = logging.getLogger("slabwork"), Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(messages)
+    try:
+        arguments = parser().parse_args(argv)
+        with progress_bars():
+            status: int = arguments.run(arguments) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        return 0
+    except (SlabworkError, OSError) as error:
+        say(f"slabwork: {error}")
+    except MemoryError:
+        say("slabwork: There is not enough memory for this job.")
+    except KeyboardInterrupt:
+        say("slabwork: Interrupted.")
+        return INTERRUPTED
+    finally:
+        logger.removeHandler(messages)
+    return 1
+
+
+def run() -> NoReturn:
+    """The console script."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+    # Everything is written and closed. Tearing Numba down, or waiting for a thread that compiles, would only delay.
+    os._exit(status)

@@ -1,0 +1,51 @@
+"""The options and the reporting of every command that reads documents."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from slabwork.cli.terminal import say
+
+if TYPE_CHECKING:
+    from slabwork import Corpus, Slab
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print JSON Lines")
+
+
+def add_inputs(command: argparse.ArgumentParser) -> None:
+    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder or a glob")
+    command.add_argument("--text-field", default="text", metavar="NAME", help="a row's text (default: text)")
+    command.add_argument("--id-field", default="id", metavar="NAME", help="a row's id (default: id)")
+    command.add_argument("--backend", choices=["local"], default="local", help="where the work runs")
+    command.add_argument("--workers", type=positive, metavar="N", help="default: one for each core")
+
+
+@contextmanager
+def documents(arguments: argparse.Namespace, exclude: Iterable[str] = ()) -> "Iterator[Slab[Corpus[Slab[bytes]]]]":
+    """The command's inputs, on its backend."""
+    from slabwork.backends import Local
+    from slabwork.stages.ingest import read
+
+    fields = {"text_field": arguments.text_field, "id_field": arguments.id_field}
+    with closing(Local(arguments.workers)) as backend:
+        yield read(*arguments.inputs, **fields, exclude=exclude, backend=backend)
+
+
+def report_losses(corpus: "Corpus[Any]") -> int:
+    """Names the documents that failed, and gives the exit status."""
+    for failure in corpus.failures:
+        say(str(failure))
+    if corpus.skipped:
+        say(f"Files skipped for holding no text: {len(corpus.skipped)}, such as {corpus.skipped[0].document}.")
+    return 1 if corpus.failures else 0

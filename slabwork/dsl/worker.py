@@ -1,0 +1,43 @@
+"""What belongs to one worker: the resources of its stages, and the signal that its work is no longer wanted."""
+
+import threading
+import weakref
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack
+from typing import Any
+
+
+class Cancelled(BaseException):
+    """Unwinds a task whose caller has stopped waiting. Not an `Exception`, so that no stage records it."""
+
+
+class Resources:
+    def __init__(self) -> None:
+        self._made: dict[Hashable, Any] = {}
+        self._closing = ExitStack()
+        # A thread that no backend owns closes its resources when it ends, or at exit.
+        weakref.finalize(self, self._closing.close)
+
+    def get(self, key: Hashable, make: Callable[[], Any], close: Callable[[Any], None]) -> Any:
+        if key not in self._made:
+            self._made[key] = make()
+            self._closing.callback(close, self._made[key])
+        return self._made[key]
+
+    def close(self) -> None:
+        self._made.clear()
+        self._closing.close()
+
+
+class _Worker(threading.local):
+    def __init__(self) -> None:
+        self.resources = Resources()
+        self.stop = threading.Event()
+
+    def check_cancelled(self) -> None:
+        if self.stop.is_set():
+            raise Cancelled
+
+
+worker = _Worker()
+"""The worker that runs this thread."""

@@ -1,0 +1,1 @@
+"""The built-in stages, a folder for each domain."""

@@ -1,0 +1,84 @@
+"""The truncated singular value decomposition of the weights."""
+
+from importlib.util import find_spec
+from operator import itemgetter
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from slabwork import progress
+from slabwork.dsl import Annotator, Settings
+from slabwork.errors import InputError, ModelError
+from slabwork.slabs import Slab
+from slabwork.stages.lsa.annotations import Factors, Solver, Weights
+from slabwork.stages.lsa.blocks import Floats, transposed
+from slabwork.stages.lsa.weighting import weighted
+
+COMMON_COUNT = 32
+"""A term that occurs this often has its vector stored."""
+_DENSE_SIZE = 500
+_NOISE = 1e-4  # A document that keeps less of its length than this lies outside the space that was found.
+
+
+class TruncatedSvd(Settings, Annotator[Slab[object, Weights], Slab[object, Factors]], frozen=True):
+    """Keeps the `rank` largest singular values, or all that the matrix has. Each is right to 1e-4, relatively."""
+
+    rank: int = Field(default=200, ge=1)
+    normalize: bool = True
+    """Scales each document to unit length first, so that long ones do not dominate."""
+    solver: Literal["auto", "primme", "arpack"] = "auto"
+    """`auto` is PRIMME where it is installed. A small matrix is solved densely whatever this says."""
+
+    def annotate(self, slab: Slab[object, Weights]) -> Slab[object, Factors]:
+        from slabwork.stages.lsa.gram import first_rows_times
+        from slabwork.stages.lsa.solvers import largest_pairs
+
+        weights = slab.one(Weights)
+        dictionary, backend = weights.counts.dictionary, weights.counts.blocks.backend
+        documents, terms = len(dictionary.documents), len(dictionary.terms)
+        if not weights.global_weights.any():
+            raise InputError("Every term is spread evenly over all the documents, so nothing tells them apart.")
+        solver = self._solver(min(documents, terms))
+
+        shares = weighted(weights, normalize=self.normalize)
+        lengths = np.zeros(documents)
+        for numbers, own in backend.collect(lambda share: (share[0].numbers, share[1]), shares):
+            lengths[numbers] = own
+        blocks = backend.map(itemgetter(0), shares)
+        del shares
+
+        # The solver's vectors lie along the shorter side, and the longer one is shared out.
+        common = int(np.count_nonzero(dictionary.totals >= COMMON_COUNT))
+        if documents < terms:
+            blocks = transposed(blocks, documents)
+        squares, vectors = largest_pairs(blocks, min(documents, terms), self.rank, solver)
+        values = np.sqrt(squares)
+        progress.report("Placing documents and terms")
+        if documents < terms:
+            term_vectors = first_rows_times(blocks, common, vectors) / values.astype(np.float32)
+            document_vectors = np.multiply(vectors, values.astype(np.float32), order="C")
+        else:
+            term_vectors, document_vectors = vectors[:common].copy(), first_rows_times(blocks, documents, vectors)
+
+        scales = np.divide(1, lengths, out=np.zeros(documents), where=lengths > 0) if self.normalize else np.ones(documents)
+        _settle(document_vectors, term_vectors, lengths * scales)
+        factors = Factors(weights, self.normalize, solver, values, scales, document_vectors, term_vectors)
+        return slab.put(Factors, [factors])
+
+    def _solver(self, size: int) -> Solver:
+        installed = find_spec("primme") is not None
+        if self.solver == "primme" and not installed:
+            raise ModelError('PRIMME is not installed. In the checkout, run: pip install ".[primme]"')
+        if size <= max(_DENSE_SIZE, 4 * self.rank):
+            return "dense"
+        return "primme" if installed and self.solver != "arpack" else "arpack"
+
+
+def _settle(document_vectors: Floats, term_vectors: Floats, lengths: Floats) -> None:
+    """Clears vectors that are only solver noise, and makes each dimension's largest document coordinate positive."""
+    kept = np.sqrt(np.einsum("ij,ij->i", document_vectors, document_vectors))
+    document_vectors[(kept < _NOISE * lengths) | (lengths == 0)] = 0
+    signs = np.where(document_vectors.max(axis=0) >= -document_vectors.min(axis=0), 1, -1).astype(np.float32)
+    document_vectors *= signs
+    term_vectors *= signs

@@ -1,0 +1,86 @@
+"""One worker's counts, under its own numbering of the terms that it has met."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from slabwork.dsl.corpus import Placed
+from slabwork.kernels import kernel
+from slabwork.slabs import Slab
+from slabwork.slabs.columns import Ints, Numbering, Rows, bounds_of
+from slabwork.stages.text import Term
+
+
+class Vocabulary(NamedTuple):
+    terms: list[str]
+    totals: Rows
+    document_frequencies: Rows
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Document `d` has the term numbers and counts from `bounds[d]` up to `bounds[d + 1]`."""
+
+    vocabulary: Vocabulary
+    ids: list[str]
+    places: Rows
+    bounds: Rows
+    numbers: Ints
+    counts: Ints
+
+
+def tally(batches: Iterator[Placed[Slab[str, Term]]]) -> Tally:
+    numbering = Numbering()
+    ids: list[str] = []
+    places: list[int] = []
+    none = np.empty(0, np.int32)
+    parts = [(none, none, none)]
+    latest = np.empty(0, np.int64)
+    entries = 0
+    for batch, own_places in batches:
+        terms = batch[Term].table
+        text = terms.strings("text").compact()
+        numbers = numbering.encode(text.values)
+        if len(latest) < len(numbering):
+            latest = np.full(2 * len(numbering), -1)
+        parts.append(_count(text.codes, numbers, terms.bounds, latest, entries))
+        entries += len(parts[-1][1])
+        ids += batch.ids
+        places += own_places
+    lengths, numbers, counts = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    vocabulary = Vocabulary(list(numbering), *_sum_by_term(numbers, counts, len(numbering)))
+    return Tally(vocabulary, ids, np.array(places, np.int64), bounds_of(lengths), numbers, counts)
+
+
+@kernel
+def _count(codes: Ints, numbers: Ints, bounds: Rows, latest: Rows, earlier: int) -> tuple[Ints, Ints, Ints]:
+    """Each document's number of distinct terms, and those terms with their counts.
+
+    `latest` holds each term's newest entry, numbered on from the `earlier` ones, so it never needs clearing.
+    """
+    lengths = np.empty(len(bounds) - 1, np.int32)
+    found, counts = np.empty(len(codes) + 1, np.int32), np.zeros(len(codes) + 1, np.int32)
+    size = 0
+    for document in range(len(lengths)):
+        first = size
+        for code in codes[bounds[document] : bounds[document + 1]]:
+            number = numbers[code]
+            entry = latest[number] - earlier
+            new = entry < first
+            entry = size if new else entry
+            latest[number], found[entry] = entry + earlier, number
+            counts[entry] += 1
+            size += int(new)
+        lengths[document] = size - first
+    return lengths, found[:size].copy(), counts[:size].copy()
+
+
+@kernel
+def _sum_by_term(numbers: Ints, counts: Ints, terms: int) -> tuple[Rows, Rows]:
+    totals, documents = np.zeros(terms, np.int64), np.zeros(terms, np.int64)
+    for entry in range(len(numbers)):
+        totals[numbers[entry]] += counts[entry]
+        documents[numbers[entry]] += 1
+    return totals, documents

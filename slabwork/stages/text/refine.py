@@ -1,0 +1,127 @@
+"""Stages that respell or drop terms. They give the same result in any order, and when given twice."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import filterfalse
+from typing import Annotated, Self
+
+import numpy as np
+import Stemmer
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
+
+from slabwork.dsl import Annotator, Settings
+from slabwork.slabs import Batch, Slab, Strings, Table
+from slabwork.stages.text.annotations import Ngram, Term
+from slabwork.stages.text.ngrams import following_words
+
+_SPELLINGS = str.maketrans("\u2019", "'", "\u00ad\u200c\u200d\u2060")
+_REMEMBERED_STEMS = 500_000
+
+
+def fold(words: Sequence[str]) -> list[str]:
+    """Caseless compatibility forms, with one kind of apostrophe and no invisible joiners."""
+    return [word.lower() if word.isascii() else _fold_unicode(word) for word in words]
+
+
+def _fold_unicode(word: str) -> str:
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", word.translate(_SPELLINGS)).casefold())
+
+
+def _unstemmed(terms: Table) -> Strings:
+    text, before = terms.strings("text"), terms.strings("unstemmed")
+    if not any(before.values):
+        return text
+    stemmed = before.test(lambda values: list(map(bool, values)))
+    codes = np.where(stemmed, before.codes + np.int32(len(text.values)), text.codes)
+    return before if stemmed.all() else Strings(codes, [*text.values, *before.values])
+
+
+class _RefineTerms(Settings, Annotator[Slab[str, Term], Slab[str, Term]], frozen=True):
+    def _refine(self, words: Table) -> Table:
+        raise NotImplementedError
+
+    def annotate_batch(self, batch: Batch[Slab[str, Term]]) -> Batch[Slab[str, Term]]:
+        tables = [table if issubclass(table.kind, Ngram) else self._refine(table) for table in batch[Term].tables]
+        return batch.rewrite(Term, [following_words(t, tables) if issubclass(t.kind, Ngram) else t for t in tables])
+
+
+class FoldCase(_RefineTerms, frozen=True):
+    """Folds case and compatibility forms, so that `Straße` and `STRASSE` are one term."""
+
+    def _refine(self, words: Table) -> Table:
+        return words.with_columns(text=words.strings("text").map(fold))
+
+
+class _Stems:
+    def __init__(self, language: str) -> None:
+        self._stemmer = Stemmer.Stemmer(language, 0)
+        self._known: dict[str, str] = {}
+
+    def __call__(self, words: Sequence[str]) -> list[str]:
+        if len(self._known) > _REMEMBERED_STEMS:
+            self._known.clear()
+        new = list(filterfalse(self._known.__contains__, words))
+        self._known.update(zip(new, self._stemmer.stemWords(new), strict=True))
+        return list(map(self._known.__getitem__, words))
+
+
+class Stem(_RefineTerms, frozen=True):
+    """Snowball stemming. It folds case too, since Snowball's rules are written for lower case."""
+
+    language: str = "english"
+
+    @field_validator("language")
+    @classmethod
+    def _is_known(cls, language: str) -> str:
+        if language not in Stemmer.algorithms():
+            raise ValueError(f"Snowball has no {language!r}. It has: {', '.join(Stemmer.algorithms())}")
+        return language
+
+    def setup(self) -> _Stems:
+        return _Stems(self.language)
+
+    def _refine(self, words: Table) -> Table:
+        folded = _unstemmed(words).map(fold)
+        return words.with_columns(text=folded.map(self.resource()), unstemmed=folded)
+
+
+class FilterLength(_RefineTerms, frozen=True):
+    """Keeps the words of a length within the limits, counted in code points when folded and not stemmed."""
+
+    min_length: int = Field(default=1, ge=1)
+    max_length: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if self.max_length is not None and self.max_length < self.min_length:
+            raise ValueError("max_length is less than min_length, so no term would be kept")
+        return self
+
+    def _refine(self, words: Table) -> Table:
+        lengths = range(self.min_length, (self.max_length or 2**62) + 1)
+        return words.keep(_unstemmed(words).test(lambda values: [len(word) in lengths for word in fold(values)]))
+
+
+def _stop_list(words: object) -> frozenset[str]:
+    if isinstance(words, str) or not isinstance(words, Collection) or not all(isinstance(w, str) for w in words):
+        raise ValueError("give the stop words as a list or set of strings")
+    return frozenset(fold([word.strip() for word in words]))
+
+
+@cache
+def _smart() -> frozenset[str]:
+    from RAKE import SmartStopList
+
+    return _stop_list(SmartStopList())
+
+
+class DropStopWords(_RefineTerms, frozen=True):
+    """Drops the words of a list, whatever their case and whether or not they have been stemmed."""
+
+    words: Annotated[Collection[str], PlainValidator(_stop_list), PlainSerializer(sorted)] | None = None
+    """By default, the English list of the SMART retrieval system."""
+
+    def _refine(self, words: Table) -> Table:
+        stop = _smart() if self.words is None else self.words
+        return words.keep(~_unstemmed(words).test(lambda values: list(map(stop.__contains__, fold(values)))))

@@ -1,0 +1,136 @@
+"""Cuts text into tokens, by the class of each code point."""
+
+import sys
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator
+
+from slabwork.dsl import Annotator, Settings, Stage
+from slabwork.kernels import inlined, kernel
+from slabwork.slabs import Batch, Slab
+from slabwork.slabs.columns import Ints, Mask, Rows
+from slabwork.stages.text.annotations import Term, Token
+from slabwork.stages.text.codepoints import Points, code_points
+
+# The last three join their neighbours: letters (don't), digits (1,250.50), or either (max_size).
+_DROPPED, _LETTER, _DIGIT, _KEPT, _MARK, _APOSTROPHE, _SEPARATOR, _CONNECTOR = range(8)
+_JOINERS = (
+    dict.fromkeys("'\u2019\u05f3\u05f4", _APOSTROPHE)
+    | dict.fromkeys(".,\u066b\u066c", _SEPARATOR)
+    | dict.fromkeys("_\u00ad\u200c\u200d\u2060", _CONNECTOR)
+)
+_CATEGORIES = {"L": _LETTER, "N": _DIGIT, "M": _MARK}
+_PAGE = 256
+_POINTS = sys.maxunicode + 1
+Classes: TypeAlias = NDArray[np.uint8]
+
+
+def _checked(ranges: Sequence[tuple[int, int]]) -> Sequence[tuple[int, int]]:
+    for first, beyond in ranges:
+        if not 0 <= first < beyond <= _POINTS:
+            raise ValueError(f"({first}, {beyond}) is not a half-open range of code points, as (32, 33) is a space")
+    return tuple(ranges)
+
+
+Ranges: TypeAlias = Annotated[Sequence[tuple[int, int]], AfterValidator(_checked)]
+
+
+class Tokenize(Settings, Annotator[Slab[str], Slab[str, Token]], frozen=True):
+    """Marks runs of letters, digits and their combining marks, in any script. All else is dropped."""
+
+    dropped: Ranges | None = None
+    """Half-open ranges of code points that end a token. They replace the default rules."""
+    kept: Ranges = ()
+    """Half-open ranges of code points that end a token and are each a token themselves."""
+
+    def objection(self, earlier: Sequence[Stage]) -> str | None:
+        tokenizers = [stage for stage in earlier if Token in stage.signature().gives.layers]
+        if tokenizers[-1:] != [self] and tokenizers and any(Term in s.signature().gives.layers for s in earlier):
+            return "Tokenize would replace the tokens that the terms were made from. Put it before MakeTerms()."
+        return None
+
+    def annotate_batch(self, batch: Batch[Slab[str]]) -> Batch[Slab[str, Token]]:
+        points, starts = batch.derive(code_points)
+        edges, bounds = _cut(points, starts, _class_table(self).covering(points))
+        return batch.put_columns(Token, bounds, begin=edges[0::2], end=edges[1::2])
+
+    def _classify(self, point: int) -> int:
+        if any(first <= point < beyond for first, beyond in self.kept):
+            return _KEPT
+        if self.dropped is not None:
+            return _DROPPED if any(first <= point < beyond for first, beyond in self.dropped) else _LETTER
+        return _JOINERS.get(chr(point)) or _CATEGORIES.get(unicodedata.category(chr(point))[0], _DROPPED)
+
+
+class _ClassTable:
+    """Filled a page at a time, as text calls for it: all of Unicode would take a second."""
+
+    def __init__(self, stage: Tokenize) -> None:
+        self._stage = stage
+        self._classes = np.zeros(_POINTS, np.uint8)
+        self._filled = np.zeros(_POINTS // _PAGE, np.bool_)
+
+    def covering(self, points: Points) -> Classes:
+        for page in np.flatnonzero(_missing_pages(points, self._filled)).tolist():
+            first = page * _PAGE
+            self._classes[first : first + _PAGE] = list(map(self._stage._classify, range(first, first + _PAGE)))
+            self._filled[page] = True
+        return self._classes
+
+
+_class_table = lru_cache(16)(_ClassTable)
+
+
+@kernel
+def _missing_pages(points: Points, filled: Mask) -> Mask:
+    used = np.zeros(_POINTS // _PAGE, np.bool_)
+    used[0] = True
+    for point in points:
+        if point >= _PAGE:
+            used[point // _PAGE] = True
+    return used > filled
+
+
+@inlined
+def _joins(kind: int, before: int, after: int) -> bool:
+    if kind == _APOSTROPHE:
+        return after == _LETTER and before != _DIGIT
+    if kind == _SEPARATOR:
+        return after == _DIGIT and before == _DIGIT
+    return after == _LETTER or after == _DIGIT or after == _MARK  # noqa: SIM109 (no tuples in a hot loop)
+
+
+@kernel
+def _cut(points: Points, starts: Rows, classes: Classes) -> tuple[Ints, Rows]:
+    """The begin and the end of each token in turn, and each document's bounds among the tokens."""
+    edges = np.empty(2 * len(points) + 1, np.int32)
+    bounds = np.zeros(len(starts), np.int64)
+    count = 0
+    for document in range(len(starts) - 1):
+        text = points[starts[document] : starts[document + 1]]
+        inside = False
+        for at in range(len(text)):
+            kind = classes[text[at]]
+            word = kind != _DROPPED
+            if kind == _KEPT:
+                edges[count] = edges[count + 1] = at
+                count += 3 if inside else 2
+                edges[count - 1] = at + 1
+                inside = word = False
+            elif kind == _MARK:
+                word = inside
+            elif kind > _MARK:
+                word = inside and at + 1 < len(text) and _joins(kind, classes[text[at - 1]], classes[text[at + 1]])
+            # Always written and seldom kept, since a branch here would be mispredicted at every word.
+            edges[np.uint64(count)] = at
+            count += int(word != inside)
+            inside = word
+        edges[count] = len(text)
+        count += int(inside)
+        bounds[document + 1] = count // 2
+    return edges[:count], bounds
