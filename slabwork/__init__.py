@@ -4,7 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from slabwork.dsl import Annotator, Conversion, Converter, Corpus, Pipeline, Settings, annotator, each, pipeline
+    from slabwork.dsl import (
+        Annotator,
+        Conversion,
+        Converter,
+        Corpus,
+        Filter,
+        Pipeline,
+        Settings,
+        annotator,
+        each,
+        keep,
+        pipeline,
+    )
     from slabwork.errors import InputError, ModelError, PipelineError, SlabError, SlabworkError, StageError
     from slabwork.slabs import Annotation, Batch, Join, Layer, Slab, SlabOf, Span
 else:
@@ -20,7 +32,7 @@ else:
 
 
 __all__ = [
-    "Annotation", "Annotator", "Batch", "Conversion", "Converter", "Corpus", "InputError", "Join", "Layer",
-    "ModelError", "Pipeline", "PipelineError", "Settings", "Slab", "SlabError", "SlabOf", "SlabworkError", "Span",
-    "StageError", "annotator", "each", "pipeline",
+    "Annotation", "Annotator", "Batch", "Conversion", "Converter", "Corpus", "Filter", "InputError", "Join",
+    "Layer", "ModelError", "Pipeline", "PipelineError", "Settings", "Slab", "SlabError", "SlabOf", "SlabworkError",
+    "Span", "StageError", "annotator", "each", "keep", "pipeline",
 ]  # fmt: skip

@@ -23,6 +23,10 @@ class NoTextError(InputError):
     """A file is of a kind that holds no text. A corpus skips and counts it."""
 
 
+class FilteredOutError(SlabworkError):
+    """A filter turned a document down. A corpus leaves it out; a pipeline that is called on it alone raises."""
+
+
 class ModelError(SlabworkError):
     """A model cannot be built, saved or opened."""
 

@@ -1,27 +1,28 @@
 """The `slabwork` command. It only parses, calls the library and prints."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import NoReturn
 
+from slabwork.cli import commands as command_modules
 from slabwork.cli.terminal import Messages, progress_bars, say
 from slabwork.errors import SlabworkError
 
-COMMANDS = ("lsa",)
-"""Each is a module here with `register(commands)`. They import the library only when they run."""
 INTERRUPTED = 130
 
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="slabwork", description="Typed text annotation pipelines.")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        import_module(f"slabwork.cli.{name}").register(commands)
+    for module in iter_modules(command_modules.__path__):
+        import_module(f"{command_modules.__name__}.{module.name}").register(commands)
     return root
 
 
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     """The console script."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(100_000)  # Imports and file lists make many objects, and few cycles.
     status = main()
     with suppress(OSError):
         sys.stdout.flush()

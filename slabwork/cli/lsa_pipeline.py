@@ -9,7 +9,15 @@ from slabwork.stages.ingest import ExtractText
 from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.lsa import BuildDictionary, CountTerms, Factors, LogEntropy, TruncatedSvd
 from slabwork.stages.text import (
-    DropStopWords, FilterLength, FoldCase, MakeNgrams, MakeTerms, Stem, Term, Token, Tokenize,
+    DropStopWords,
+    FilterLength,
+    FoldCase,
+    MakeNgrams,
+    MakeTerms,
+    Stem,
+    Term,
+    Token,
+    Tokenize,
 )  # fmt: skip
 
 

@@ -3,13 +3,15 @@
 from slabwork.dsl.backend import Backend, Held
 from slabwork.dsl.chain import Conversion, Pipeline, pipeline
 from slabwork.dsl.corpus import Corpus
-from slabwork.dsl.each import each
+from slabwork.dsl.filter import Filter, keep
+from slabwork.dsl.lifting import each
 from slabwork.dsl.local import Local
 from slabwork.dsl.settings import Settings
 from slabwork.dsl.signature import Shape, Signature
 from slabwork.dsl.stage import Annotator, Converter, PartialBatchError, Stage, annotator
 
 __all__ = [
-    "Annotator", "Backend", "Conversion", "Converter", "Corpus", "Held", "Local", "PartialBatchError", "Pipeline",
-    "Settings", "Shape", "Signature", "Stage", "annotator", "each", "pipeline",
+    "Annotator", "Backend", "Conversion", "Converter", "Corpus", "Filter", "Held", "Local", "PartialBatchError",
+    "Pipeline", "Settings", "Shape", "Signature", "Stage", "annotator", "each",
+    "keep", "pipeline",
 ]  # fmt: skip

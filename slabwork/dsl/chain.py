@@ -8,7 +8,7 @@ from slabwork.dsl.order import check_objections, shape_after
 from slabwork.dsl.running import Report, Step, check_input, run_alone, run_steps
 from slabwork.dsl.signature import Shape, Signature
 from slabwork.dsl.stage import Annotator, Converter, In_contra, Stage
-from slabwork.errors import PipelineError, StageError
+from slabwork.errors import FilteredOutError, PipelineError, StageError
 from slabwork.slabs import Batch, SlabOf
 
 C = TypeVar("C")
@@ -55,6 +55,8 @@ class Chain(Stage):
         batch, _ = run_steps([Step(stage) for stage in self.stages], batch, [0], report)
         if report.skipped:
             raise StageError(report.skipped[0])
+        if not len(batch):
+            raise FilteredOutError(f"A filter in {self.stage_name} turned down {slab.id or 'the document'}.")
         return batch.slab(0)
 
 

@@ -116,7 +116,7 @@ class Corpus(Generic[Out_co]):
 
     def _parcels(self) -> Iterator[Parcel]:
         dealt = 0
-        for parcel in parcels(self._source.entries(), self.backend.workers):
+        for parcel in parcels(self._source, self.backend.workers):
             yield parcel
             progress.report("Reading documents", dealt := dealt + len(parcel.entries))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from slabwork.dsl.signature import Shape, absent
 from slabwork.dsl.stage import Annotator, Converter, PartialBatchError, Stage, attempt_each, overrides
 from slabwork.dsl.worker import worker
-from slabwork.errors import Failure, NoTextError, PipelineError, SlabworkError, StageError
+from slabwork.errors import Failure, FilteredOutError, NoTextError, PipelineError, SlabworkError, StageError
 from slabwork.slabs import Batch, SlabOf
 from slabwork.slabs.slab import assemble
 
@@ -30,6 +30,8 @@ class Report:
         """Notes an error, or raises it where errors are not to be skipped."""
         reason = str(error) if isinstance(error, SlabworkError) else f"{type(error).__name__}: {error}"
         failure = Failure(document, stage, reason)
+        if isinstance(error, FilteredOutError):
+            return
         if isinstance(error, NoTextError):
             self.skipped[place] = failure
         elif skip_errors:

@@ -10,7 +10,7 @@ from slabwork.errors import PipelineError
 from slabwork.slabs import Batch, SlabOf
 
 # A larger parcel repeats fewer distinct strings; a smaller one needs less memory.
-PARCEL_BYTES = 4 << 20
+PARCEL_BYTES = 2 << 20
 _BYTES_A_DOCUMENT = 512  # What even an empty document costs.
 
 
@@ -19,8 +19,6 @@ class Entry(Protocol):
 
     @property
     def id(self) -> str: ...
-    @property
-    def size(self) -> int: ...
 
 
 class Loader(Protocol):
@@ -32,6 +30,10 @@ class Loader(Protocol):
 class Source(Protocol):
     def entries(self) -> Iterable[Entry]:
         """Runs on the driver, afresh for each pass."""
+        ...
+
+    def size(self, entry: Any, /) -> int:
+        """About how many bytes the document has."""
         ...
 
     @property
@@ -46,14 +48,15 @@ class Parcel(NamedTuple):
     entries: Sequence[Entry]
 
 
-def parcels(entries: Iterable[Entry], workers: int) -> Iterator[Parcel]:
+def parcels(source: Source, workers: int) -> Iterator[Parcel]:
     """Rounds of one parcel for each worker, about equal in bytes within a round."""
     pending: list[Entry] = []
     totals: list[int] = []
     total = dealt = 0
-    for entry in entries:
+    size = source.size
+    for entry in source.entries():
         pending.append(entry)
-        totals.append(total := total + entry.size + _BYTES_A_DOCUMENT)
+        totals.append(total := total + size(entry) + _BYTES_A_DOCUMENT)
         if total >= workers * PARCEL_BYTES:
             yield from _cut(pending, totals, dealt, workers)
             pending, totals, total, dealt = [], [], 0, dealt + len(pending)
@@ -69,14 +72,8 @@ def _cut(entries: Sequence[Entry], totals: Sequence[int], first_place: int, work
             yield Parcel(range(first_place + first, first_place + last), entries[first:last])
 
 
-class _SlabEntry(NamedTuple):
-    id: str
-    size: int
-    slab: SlabOf[Any, Any]
-
-
-def _load_slabs(entries: Sequence[_SlabEntry]) -> tuple[Batch[Any], Mapping[int, Exception]]:
-    return Batch.of([entry.slab for entry in entries]), {}
+def _load_slabs(slabs: Sequence[SlabOf[Any, Any]]) -> tuple[Batch[Any], Mapping[int, Exception]]:
+    return Batch.of(slabs), {}
 
 
 class InMemory:
@@ -86,9 +83,10 @@ class InMemory:
             raise PipelineError(f"A corpus holds slabs, not {wrong.pop().__name__}. Wrap each document: Slab(...).")
 
     def entries(self) -> Iterator[Entry]:
-        for slab in self._slabs:
-            content = slab.content
-            yield _SlabEntry(slab.id, len(content) if isinstance(content, str | bytes) else 0, slab)
+        return iter(self._slabs)
+
+    def size(self, slab: SlabOf[Any, Any]) -> int:
+        return len(slab._content) if isinstance(slab._content, (str, bytes)) else 0
 
     @property
     def loader(self) -> Loader:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from slabwork.dsl.signature import Shape, Signature, arguments_of
 from slabwork.dsl.worker import worker
-from slabwork.errors import NoTextError, PipelineError
+from slabwork.errors import FilteredOutError, NoTextError, PipelineError
 from slabwork.slabs import Batch, SlabOf
 
 In = TypeVar("In", bound=SlabOf[Any, Any])
@@ -51,7 +51,7 @@ def attempt_each(
             raise
         except Exception as error:
             errors[position] = error
-            if stop_early and not isinstance(error, NoTextError):
+            if stop_early and not isinstance(error, NoTextError | FilteredOutError):
                 break
     return results, errors
 
@@ -139,25 +139,35 @@ def _alone(method: Callable[[Batch[In]], Batch[Out]], slab: In) -> Out:
         raise partial.errors[0] from None
 
 
-@cache
 def class_signature(cls: type[Stage]) -> Signature | None:
+    return _cached_signature(cast(Any, cls))
+
+
+@cache
+def _cached_signature(cls: Any) -> Signature | None:
     forms = arguments_of(cls, (Annotator, Converter))
     return Signature(*map(Shape.of, forms)) if forms else None
+
+
+def declared_types(function: Callable[[Any], Any], *, returning: str) -> tuple[Any, Any]:
+    """The types of a function's parameter and result."""
+    name = function.__name__
+    try:
+        hints = get_type_hints(function)
+    except NameError as error:
+        raise PipelineError(f"The types of {name} cannot be resolved: {error}.") from None
+    parameter = next(iter(parameters_of(function).parameters), "")
+    if parameter not in hints or "return" not in hints:
+        example = f"def {name.strip('<>')}(slab: Slab[str, Needed]) -> {returning}"
+        raise PipelineError(f"{name} does not say what it reads and gives. Write: {example}")
+    return hints[parameter], hints["return"]
 
 
 class _Function(Annotator[Any, Any]):
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
         self.__doc__ = function.__doc__
-        try:
-            hints = get_type_hints(function)
-        except NameError as error:
-            raise PipelineError(f"The types of {self.stage_name} cannot be resolved: {error}.") from None
-        parameter = next(iter(parameters_of(function).parameters), "")
-        if parameter not in hints or "return" not in hints:
-            example = f"def {self.stage_name}(slab: Slab[str, Needed]) -> Slab[str, Added]"
-            raise PipelineError(f"{self.stage_name} does not say what it reads and gives. Write: {example}")
-        self._signature = Signature(Shape.of(hints[parameter]), Shape.of(hints["return"]))
+        self._signature = Signature(*map(Shape.of, declared_types(function, returning="Slab[str, Added]")))
         defined[self] = None
 
     @property

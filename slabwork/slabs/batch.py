@@ -8,7 +8,8 @@ import numpy as np
 
 from slabwork.errors import SlabError
 from slabwork.slabs.annotation import Annotation, Has, Kind, Raw, Span
-from slabwork.slabs.columns import Column, Rows, Strings
+from slabwork.slabs.arrays import Rows
+from slabwork.slabs.columns import Column, Strings
 from slabwork.slabs.edits import Tables, edit, length_of, missing_layer, tabulate
 from slabwork.slabs.layer import Layers
 from slabwork.slabs.slab import SlabOf, assemble

@@ -3,46 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, count
-from typing import Any, TypeAlias, TypeVar
+from itertools import accumulate, count
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints: TypeAlias = NDArray[np.int32]
-Rows: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
-Array = TypeVar("Array", bound=NDArray[Any])
-
-
-def frozen(array: Array) -> Array:
-    """A read-only view, since slabs share their columns."""
-    if array.flags.writeable:
-        array = array.view()
-        array.setflags(write=False)
-    return array
-
-
-def bounds_of(lengths: Sequence[int] | NDArray[np.integer[Any]]) -> Rows:
-    """Where each run starts when runs of these lengths are laid end to end, and where the last one ends."""
-    bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(np.asarray(lengths, np.int64), out=bounds[1:])
-    return bounds
-
-
-def owners(bounds: Rows) -> Rows:
-    """For each element, the number of the run that holds it."""
-    return np.repeat(np.arange(len(bounds) - 1), bounds[1:] - bounds[:-1])
-
-
-class Numbering(defaultdict[str, int]):
-    """Numbers strings in the order in which it first meets them."""
-
-    def __init__(self) -> None:
-        super().__init__(count().__next__)
-
-    def encode(self, strings: Sequence[str]) -> Ints:
-        return np.fromiter(map(self.__getitem__, strings), np.int32, len(strings))
+from slabwork.slabs.arrays import Ints, Mask, Rows, frozen, pick
+from slabwork.slabs.packed import Packed
 
 
 class Strings:
@@ -56,8 +24,8 @@ class Strings:
 
     @staticmethod
     def of(strings: Sequence[str]) -> "Strings":
-        numbering = Numbering()
-        return Strings(numbering.encode(strings), list(numbering))
+        numbers = defaultdict[str, int](count().__next__)
+        return Strings(np.fromiter(map(numbers.__getitem__, strings), np.int32, len(strings)), list(numbers))
 
     @staticmethod
     def repeat(value: str, rows: int) -> "Strings":
@@ -67,27 +35,32 @@ class Strings:
         return len(self.codes)
 
     def __getitem__(self, rows: slice | Rows) -> "Strings":
-        return Strings(self.codes[rows], self.values)
+        return Strings(pick(self.codes, rows), self.values)
 
     def item(self, row: int) -> str:
         return self.values[self.codes.item(row)]
 
     def tolist(self) -> list[str]:
-        return list(map(self.values.__getitem__, self.codes.tolist()))
+        values = self.values.tolist() if isinstance(self.values, Packed) else self.values
+        return list(map(values.__getitem__, self.codes.tolist()))
 
-    def map(self, function: Callable[[Sequence[str]], Sequence[str]]) -> "Strings":
+    def map(self, function: Callable[[Packed], Sequence[str]]) -> "Strings":
         """Rewrites every row by one call on the distinct values."""
         own = self.compact()
-        return Strings(own.codes, function(own.values))
+        return Strings(own.codes, function(Packed.of(own.values)))
 
-    def test(self, function: Callable[[Sequence[str]], Sequence[bool]]) -> Mask:
+    def test(self, function: Callable[[Packed], Mask]) -> Mask:
         """Tests every row by one call on the distinct values."""
         own = self.compact()
-        return np.array(function(own.values), np.bool_).take(own.codes)
+        return function(Packed.of(own.values)).take(own.codes)
 
     def compact(self) -> "Strings":
         """Sheds the dictionary of a whole batch, which one document's column shares when it is cut out."""
-        return Strings.of(self.tolist()) if len(self.values) > len(self.codes) else self
+        if len(self.values) <= len(self.codes):
+            return self
+        if isinstance(self.values, Packed):
+            return Strings(np.arange(len(self), dtype=np.int32), self.values.take(self.codes))
+        return Strings.of(self.tolist())
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = self.compact()
@@ -119,7 +92,7 @@ def concatenate(columns: Sequence[Column]) -> Column:
         dictionaries = {id(column.values): column.values for column in strings}
         starts = dict(zip(dictionaries, accumulate(map(len, dictionaries.values()), initial=0), strict=False))
         codes = np.concatenate([column.codes + np.int32(starts[id(column.values)]) for column in strings])
-        return Strings(codes, list(chain.from_iterable(dictionaries.values())))
+        return Strings(codes, Packed.concatenate(dictionaries.values()))
     if not strings and len({array.dtype for array in arrays}) == 1:
         return np.concatenate(arrays)
     return column_of([value for column in filled for value in column.tolist()])

@@ -9,7 +9,7 @@ import numpy as np
 from slabwork.errors import SlabError
 from slabwork.kernels import kernel
 from slabwork.slabs.annotation import Annotation, Span, reachable
-from slabwork.slabs.columns import Ints, Rows, bounds_of
+from slabwork.slabs.arrays import Ints, Rows, bounds_of
 from slabwork.slabs.table import LARGEST_OFFSET, Table
 
 Tables: TypeAlias = Mapping[type[Annotation], Table]
@@ -111,7 +111,10 @@ def _check_references(tables: Tables, replaced: Sequence[Table]) -> None:
 @kernel
 def _first_outside(begins: Ints, ends: Ints, bounds: Rows, lengths: Rows) -> int:
     for document in range(len(lengths)):
-        for row in range(bounds[document], bounds[document + 1]):
-            if not 0 <= begins[row] <= ends[row] <= lengths[document]:
-                return row
+        begin, end = begins[bounds[document] : bounds[document + 1]], ends[bounds[document] : bounds[document + 1]]
+        first, length = len(begin), lengths[document]
+        for row in range(len(begin)):  # Without an early exit, so that it vectorises.
+            first = min(first, row if (begin[row] < 0) | (end[row] < begin[row]) | (end[row] > length) else len(begin))
+        if first < len(begin):
+            return int(bounds[document] + first)
     return -1

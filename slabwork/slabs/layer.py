@@ -9,7 +9,8 @@ import numpy as np
 
 from slabwork.errors import SlabError
 from slabwork.slabs.annotation import Annotation, Span, references
-from slabwork.slabs.columns import Column, Ints, Rows, owners
+from slabwork.slabs.arrays import Ints, Rows, owners
+from slabwork.slabs.columns import Column
 from slabwork.slabs.span_index import Relation, SpanIndex
 from slabwork.slabs.table import Table
 from slabwork.slabs.view import View

@@ -11,7 +11,7 @@ import numpy as np
 
 from slabwork.errors import SlabError
 from slabwork.kernels import inlined, kernel
-from slabwork.slabs.columns import Ints, Rows, frozen, owners
+from slabwork.slabs.arrays import Ints, Rows, frozen, owners
 
 Relation: TypeAlias = Literal[
     "covered_by", "covering", "overlapping", "colocated", "beginning_with", "ending_with", "preceding", "following"

@@ -9,9 +9,8 @@ import numpy as np
 from slabwork.errors import SlabError
 from slabwork.kernels import kernel
 from slabwork.slabs.annotation import Annotation, Span
-from slabwork.slabs.columns import (
-    Column, Ints, Mask, Rows, Strings, bounds_of, column_of, concatenate, frozen, owners,
-)  # fmt: skip
+from slabwork.slabs.arrays import Ints, Mask, Rows, bounds_of, frozen, owners, pick
+from slabwork.slabs.columns import Column, Strings, column_of, concatenate
 
 LARGEST_OFFSET = 2**31 - 1
 _ROWS_AT_A_TIME = 1024
@@ -97,7 +96,7 @@ class Table:
         return [c.tolist() for c in self.columns.values() if not isinstance(c, Strings) and c.dtype == object]
 
     def take(self, rows: slice | Rows, bounds: Rows) -> "Table":
-        columns = {name: column[rows] for name, column in self.columns.items()}
+        columns = {name: c[rows] if isinstance(c, Strings) else pick(c, rows) for name, c in self.columns.items()}
         return Table(self.kind, columns, bounds, self.stamps if isinstance(self.stamps, int) else self.stamps[rows])
 
     def keep(self, mask: Mask) -> "Table":
@@ -159,8 +158,9 @@ def _merged_order(keys: Sequence[Any]) -> Rows:
 
 @kernel
 def _in_order(begins: Ints, ends: Ints, bounds: Rows) -> bool:
+    wrong = False
     for document in range(len(bounds) - 1):
-        for row in range(bounds[document] + 1, bounds[document + 1]):
-            if begins[row] < begins[row - 1] or (begins[row] == begins[row - 1] and ends[row] < ends[row - 1]):
-                return False
-    return True
+        begin, end = begins[bounds[document] : bounds[document + 1]], ends[bounds[document] : bounds[document + 1]]
+        for row in range(len(begin) - 1):  # Without branches, so that it vectorises.
+            wrong |= (begin[row + 1] < begin[row]) | ((begin[row + 1] == begin[row]) & (end[row + 1] < end[row]))
+    return not wrong

@@ -7,7 +7,7 @@ import numpy as np
 
 from slabwork.errors import SlabError
 from slabwork.slabs.annotation import Annotation, Span
-from slabwork.slabs.columns import Rows, bounds_of
+from slabwork.slabs.arrays import Rows, bounds_of
 from slabwork.slabs.span_index import SpanIndex
 from slabwork.slabs.table import Table
 

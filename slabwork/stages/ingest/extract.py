@@ -43,7 +43,8 @@ class ExtractText(Settings, Converter[Slab[bytes], Slab[str]], frozen=True):
     """Gives a document's text. Without an `Origin`, the type is told from the id's suffix."""
 
     def convert_batch(self, batch: Batch[Slab[bytes]]) -> Batch[Slab[str]]:
-        origins = batch[Origin].table if Origin in batch.common_kinds else None  # type: ignore[arg-type]
+        layers = batch.get(Origin)
+        origins = layers.table if layers and Origin in batch.common_kinds else None
         kinds = origins.strings("media_type").tolist() if origins else map(media_type, batch.ids)
         texts, errors = attempt_each(_extract, zip(batch.contents(), kinds, strict=True))
         kept = np.setdiff1d(np.arange(len(batch)), list(errors), assume_unique=True)

@@ -1,8 +1,10 @@
 """Lists the files that an input names."""
 
 import glob
+import io
 import os
 import stat
+import threading
 from collections.abc import Collection, Iterator
 from itertools import takewhile
 from operator import attrgetter
@@ -10,6 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slabwork.errors import InputError
+
+many_system_calls = threading.Lock()
+"""Each call hands the GIL over, and two threads that both make many are slower than one after the other."""
+_FILES_AT_A_TIME = 8192
 
 
 class File(NamedTuple):
@@ -58,14 +64,34 @@ def walk(path: str, id: str, excluded: Collection[str]) -> Iterator[File | Unrea
         yield Unreadable(id or path, error)
         return
     prefix = f"{id}/" if id else ""
-    for entry in entries:
-        try:
-            status = entry.stat()
-        except OSError as error:
-            yield Unreadable(prefix + entry.name, error)
-            continue
-        if stat.S_ISREG(status.st_mode):
-            yield File(prefix + entry.name, status.st_size, entry.path)
-        elif stat.S_ISDIR(status.st_mode) and not entry.name.startswith("."):
-            # A link back to a folder above would loop.
-            yield from walk(entry.path, prefix + entry.name, {*excluded, real})
+    for first in range(0, len(entries), _FILES_AT_A_TIME):
+        with many_system_calls:
+            found = [_inspect(entry, prefix + entry.name) for entry in entries[first : first + _FILES_AT_A_TIME]]
+        for item in found:
+            if isinstance(item, os.DirEntry):  # It may not be this folder again: a link back would loop.
+                yield from walk(item.path, prefix + item.name, {*excluded, real})
+            elif item:
+                yield item
+
+
+def _inspect(entry: "os.DirEntry[str]", id: str) -> "File | Unreadable | os.DirEntry[str] | None":
+    """A file, a folder to enter, or nothing for a hidden folder, a pipe or a device."""
+    try:
+        status = os.stat(entry.path)
+    except OSError as error:
+        return Unreadable(id, error)
+    if stat.S_ISREG(status.st_mode):
+        return File(id, status.st_size, entry.path)
+    return entry if stat.S_ISDIR(status.st_mode) and not entry.name.startswith(".") else None
+
+
+def read_bytes(file: File) -> bytes:
+    """In three system calls, where `open` makes seven."""
+    descriptor = os.open(file.location, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        data = os.read(descriptor, file.size + 1)
+        if len(data) != file.size:  # It has changed since it was listed, or came in parts.
+            data += io.FileIO(descriptor, closefd=False).readall()
+        return data
+    finally:
+        os.close(descriptor)

@@ -14,7 +14,7 @@ from slabwork.dsl.stage import attempt_each
 from slabwork.errors import InputError
 from slabwork.slabs import Batch, Slab, SlabOf, Strings
 from slabwork.stages.ingest.annotations import Origin
-from slabwork.stages.ingest.files import File, Unreadable, resolve, walk
+from slabwork.stages.ingest.files import File, Unreadable, many_system_calls, read_bytes, resolve, walk
 from slabwork.stages.ingest.rows import ROW_SUFFIXES, Row, rows
 
 LARGEST_FILE = 1 << 30
@@ -51,6 +51,9 @@ class _Files:
     def loader(self) -> Loader:
         return _load
 
+    def size(self, entry: _Listed) -> int:
+        return entry.size
+
     def entries(self) -> Iterator[_Listed]:
         taken: set[str] = set()
         for file in self._files():
@@ -82,7 +85,8 @@ def _renamed(entry: File | Row, taken: set[str]) -> _Listed:
 
 
 def _load(entries: Sequence[_Listed]) -> tuple[Batch[Slab[bytes]], Mapping[int, Exception]]:
-    contents, errors = attempt_each(_content, entries)
+    with many_system_calls:
+        contents, errors = attempt_each(_content, entries)
     loaded = [entry for n, entry in enumerate(entries) if n not in errors and not isinstance(entry, Unreadable)]
     types = [ROW_TYPE if isinstance(entry, Row) else media_type(entry.id) for entry in loaded]
     batch = Batch.of_contents(contents, [entry.id for entry in loaded]).add_columns(
@@ -101,8 +105,7 @@ def _content(entry: _Listed) -> bytes:
         return entry.data
     if entry.size > LARGEST_FILE:
         raise InputError(f"The file has {entry.size:,} bytes, and the limit is {LARGEST_FILE:,}. Split it.")
-    with open(entry.location, "rb", buffering=0) as file:
-        return file.readall()
+    return read_bytes(entry)
 
 
 def media_type(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from slabwork.stages.lsa.annotations import Counts, Dictionary, Factors, Weights
 from slabwork.stages.lsa.counting import BuildDictionary, CountTerms
-from slabwork.stages.lsa.export import export
+from slabwork.stages.lsa.exporting import export
 from slabwork.stages.lsa.model import Hit, LsaModel
 from slabwork.stages.lsa.svd import TruncatedSvd
 from slabwork.stages.lsa.weighting import Entropy, LogCounts, LogEntropy, RawCounts

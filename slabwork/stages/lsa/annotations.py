@@ -8,8 +8,8 @@ from dataclasses import field
 from typing import Literal, TypeAlias
 
 from slabwork.dsl import Held
-from slabwork.slabs import Annotation
-from slabwork.slabs.columns import Rows
+from slabwork.slabs import Annotation, Packed
+from slabwork.slabs.arrays import Rows
 from slabwork.stages.lsa.blocks import Block, Floats, Matrix, gathered_columns
 from slabwork.stages.lsa.tally import Tally
 
@@ -21,7 +21,7 @@ Solver: TypeAlias = Literal["primme", "arpack", "dense"]
 class Dictionary(Annotation):
     """The terms, by falling count and then by code point, and the documents in input order."""
 
-    terms: tuple[str, ...] = field(repr=False)
+    terms: Packed = field(repr=False)
     documents: tuple[str, ...] = field(repr=False)
     totals: Rows = field(repr=False, compare=False)
     document_frequencies: Rows = field(repr=False, compare=False)

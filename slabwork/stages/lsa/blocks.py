@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slabwork.dsl import Held
-from slabwork.slabs.columns import Rows
+from slabwork.slabs.arrays import Rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -46,7 +46,7 @@ def gathered_columns(blocks: Held[Block], height: int) -> Matrix:
 
 def _flip(height: int, block: Block) -> Matrix:
     columns = block.matrix.tocsc()
-    return sparse(columns.data, block.numbers.astype(np.int32).take(columns.indices), columns.indptr, height)
+    return sparse(columns.data, block.numbers.astype(np.int32)[columns.indices], columns.indptr, height)
 
 
 def _deal(height: int, workers: int, block: Block) -> list[Block]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice, repeat
+from itertools import islice
 from operator import attrgetter
 
 import numpy as np
@@ -11,8 +11,8 @@ from pydantic import Field
 from slabwork import progress
 from slabwork.dsl import Annotator, Corpus, Settings
 from slabwork.errors import InputError
-from slabwork.slabs import Slab
-from slabwork.slabs.columns import Numbering, Rows
+from slabwork.slabs import Lexicon, Slab
+from slabwork.slabs.arrays import Rows
 from slabwork.stages.lsa.annotations import Counts, Dictionary
 from slabwork.stages.lsa.blocks import Block, sparse
 from slabwork.stages.lsa.tally import Tally, Vocabulary, tally
@@ -44,10 +44,10 @@ class BuildDictionary(Settings, Annotator[Slab[Documents], Slab[Documents, Dicti
         allowed = np.flatnonzero((frequencies >= self.min_documents) & (frequencies / len(ids) <= self.max_share))
         if not len(allowed):
             raise InputError(f"No terms are left: none is within the limits of {self!r}.")
-        by_term = np.array(sorted(allowed.tolist(), key=terms.__getitem__))
+        by_term = allowed[terms.take(allowed).order()]
         kept = by_term[np.argsort(-totals[by_term], kind="stable")][: self.max_terms]
-        names = tuple(map(terms.__getitem__, kept.tolist()))
-        return slab.put(Dictionary, [Dictionary(names, ids, totals[kept], frequencies[kept], places, tallies)])
+        dictionary = Dictionary(terms.take(kept), ids, totals[kept], frequencies[kept], places, tallies)
+        return slab.put(Dictionary, [dictionary])
 
 
 class CountTerms(Settings, Annotator[Slab[object, Dictionary], Slab[object, Counts]], frozen=True):
@@ -55,7 +55,7 @@ class CountTerms(Settings, Annotator[Slab[object, Dictionary], Slab[object, Coun
 
     def annotate(self, slab: Slab[object, Dictionary]) -> Slab[object, Counts]:
         dictionary = slab.one(Dictionary)
-        numbers = dict(zip(dictionary.terms, range(len(dictionary.terms)), strict=True))
+        numbers = Lexicon(dictionary.terms)
         blocks = dictionary.tallies.backend.map(partial(_renumbered, numbers, dictionary.places), dictionary.tallies)
         return slab.put(Counts, [Counts(dictionary, blocks)])
 
@@ -76,18 +76,17 @@ def _in_input_order(shares: Sequence[tuple[list[str], Rows]]) -> tuple[tuple[str
 
 
 def _merged(vocabularies: Sequence[Vocabulary]) -> Vocabulary:
-    numbering = Numbering()
-    numbers = [numbering.encode(vocabulary.terms) for vocabulary in vocabularies]
-    totals, frequencies = np.zeros((2, len(numbering)), np.int64)
+    lexicon = Lexicon()
+    numbers = [lexicon.number(vocabulary.terms) for vocabulary in vocabularies]
+    totals, frequencies = np.zeros((2, len(lexicon)), np.int64)
     for own, vocabulary in zip(numbers, vocabularies, strict=True):
         totals[own] += vocabulary.totals
         frequencies[own] += vocabulary.document_frequencies
-    return Vocabulary(list(numbering), totals, frequencies)
+    return Vocabulary(lexicon.strings(), totals, frequencies)
 
 
-def _renumbered(numbers: dict[str, int], places: Rows, own: Tally) -> Block:
-    terms = own.vocabulary.terms
-    columns = np.fromiter(map(numbers.get, terms, repeat(-1)), np.int32, len(terms)).take(own.numbers)
+def _renumbered(numbers: Lexicon, places: Rows, own: Tally) -> Block:
+    columns = numbers.find(own.vocabulary.terms)[own.numbers]
     counts, bounds = own.counts, own.bounds
     if columns.min(initial=0) < 0:
         kept = np.flatnonzero(columns >= 0)

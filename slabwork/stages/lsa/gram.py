@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from slabwork.dsl import Held
 from slabwork.kernels import inlined, native
-from slabwork.slabs.columns import Ints
+from slabwork.slabs.arrays import Ints
 from slabwork.stages.lsa import lanes
 from slabwork.stages.lsa.blocks import Block, Floats
 
@@ -32,6 +32,7 @@ class Gram:
 
     def __init__(self, blocks: Held[Block], size: int, width: int, dtype: DTypeLike) -> None:
         self.size, self.width, self.dtype = size, width, np.dtype(dtype)
+        self.epsilon = float(np.spacing(np.ones(1, dtype))[0])
         self._shares = blocks.backend.map(lambda block: (block, aligned(size, width, dtype)), blocks)
 
     def scratch(self) -> Floats:
@@ -73,7 +74,7 @@ def _row_times(first: int, last: int, columns: Ints, values: Floats, vectors: Fl
     """One sparse row times the vectors. It fetches the same rows of `also`, which the caller will need next."""
     total = lanes.zeros(vectors, width)
     for entry in range(np.uint64(first), np.uint64(last)):
-        coming = columns[np.uint64(min(np.int64(entry) + _LOOK_AHEAD, len(columns) - 1))]
+        coming = columns[np.uint64(np.minimum(np.int64(entry) + _LOOK_AHEAD, len(columns) - 1))]
         lanes.prefetch(total, vectors, coming)
         lanes.prefetch(total, also, coming)
         total = lanes.add_scaled(total, values[entry], lanes.load(total, vectors, columns[entry]))

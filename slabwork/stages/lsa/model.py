@@ -17,7 +17,7 @@ from slabwork.dsl.chain import stages_of
 from slabwork.dsl.settings import from_json, to_json
 from slabwork.errors import ModelError
 from slabwork.slabs import Slab
-from slabwork.slabs.columns import Ints, Rows
+from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa import storage
 from slabwork.stages.lsa.annotations import Factors, GlobalWeight, LocalWeight, Solver
 from slabwork.stages.lsa.blocks import Floats, Matrix, sparse
@@ -64,7 +64,7 @@ class LsaModel:
         dictionary, postings = weights.counts.dictionary, weights.counts.by_term()
         chain = stages_of(stages) if stages else slab.content.stages if isinstance(slab.content, Corpus) else ()
         return LsaModel(
-            dictionary.terms, dictionary.documents, factors.singular_values, factors.document_vectors,
+            dictionary.terms.tolist(), dictionary.documents, factors.singular_values, factors.document_vectors,
             factors.document_scales, factors.common_term_vectors, weights.global_weights,
             postings.indptr.astype(np.int64), postings.indices.astype(np.int32, copy=False),
             postings.data.astype(np.min_scalar_type(postings.data.max())), factors.solver, weights.local_weight,
@@ -146,7 +146,9 @@ class LsaModel:
         postings = slice(*self.posting_bounds[term : term + 2])
         documents = self.posting_documents[postings]
         weights = LOCAL_WEIGHTS[self.local_weight](self.posting_counts[postings]) * self.document_scales[documents]
-        return np.asarray(self.global_weights[term] * weights @ self.document_vectors[documents] / self.singular_values**2)
+        return np.asarray(
+            self.global_weights[term] * weights @ self.document_vectors[documents] / self.singular_values**2
+        )
 
     def _place(self, counts: Counter[str]) -> Floats | None:
         """A query's direction in the model's space."""
@@ -163,6 +165,10 @@ class LsaModel:
             return []
         placed = np.flatnonzero(self._document_lengths)
         scores = np.clip((self.document_vectors @ direction)[placed] / self._document_lengths[placed], -1, 1)
-        best = np.flatnonzero(scores >= np.partition(scores, -top)[-top]) if top < len(scores) else np.arange(len(scores))
+        best = (
+            np.flatnonzero(scores >= np.partition(scores, -top)[-top]) if top < len(scores) else np.arange(len(scores))
+        )
         best = best[np.argsort(-scores[best], kind="stable")[:top]]
-        return [Hit(self.documents[d], score) for d, score in zip(placed[best].tolist(), scores[best].tolist(), strict=True)]
+        return [
+            Hit(self.documents[d], score) for d, score in zip(placed[best].tolist(), scores[best].tolist(), strict=True)
+        ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from slabwork.dsl import Converter, Shape, Stage
+from slabwork.dsl import Converter, Filter, Shape, Stage
 from slabwork.dsl.order import shape_after
 from slabwork.dsl.running import Report, Step, run_steps
 from slabwork.dsl.signature import fits
@@ -14,6 +14,7 @@ from slabwork.stages.text import Term
 
 def text_stages(stages: Sequence[Stage]) -> tuple[Stage, ...]:
     """The part of a chain that starts from text, as a query does."""
+    stages = [stage for stage in stages if not isinstance(stage, Filter)]  # They judge documents, not queries.
     for number, stage in reversed(list(enumerate(stages))):
         if isinstance(stage, Converter) and not fits(str, stage.signature().needs.content):
             return tuple(stages[number + 1 :])

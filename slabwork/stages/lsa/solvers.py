@@ -47,12 +47,15 @@ def largest_pairs(blocks: Held[Block], size: int, rank: int, solver: Solver) -> 
             raise ModelError(f"{solver} found {len(values)} of {rank} singular values. Try a lower rank.")
     order = np.argsort(-values, kind="stable")[:rank]
     order = order[values[order] > NEGLIGIBLE * values.max()]
-    return values[order].astype(np.float64), vectors[:, order].astype(np.float32, copy=False)
+    in_order = np.array_equal(order, np.arange(len(order)))  # Then the vectors need no copy.
+    kept = vectors[:, : len(order)] if in_order else vectors[:, order]
+    return values[order].astype(np.float64), kept.astype(np.float32, copy=False)
 
 
 def _dense_gram(block: Block) -> Floats:
     matrix = block.matrix.astype(np.float64)
-    return (matrix.T @ matrix).toarray()
+    gram: Floats = (matrix.T @ matrix).toarray()
+    return gram
 
 
 def _operator(gram: Gram, function: Callable[[Floats], Floats]) -> Any:
@@ -61,13 +64,13 @@ def _operator(gram: Gram, function: Callable[[Floats], Floats]) -> Any:
 
 def _primme() -> Callable[[Held[Block], int, int, DTypeLike], Pairs]:
     # OpenBLAS reads this as it loads. Its idle threads would otherwise spin on the cores that the products need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     import primme
 
     def solve(blocks: Held[Block], size: int, rank: int, dtype: DTypeLike) -> Pairs:
         gram = Gram(blocks, size, WIDTH, dtype)
         given, estimate = gram.scratch(), gram.scratch()
-        noise, largest = 20 * np.finfo(gram.dtype).eps, 0.0
+        noise, largest = 20 * gram.epsilon, 0.0
         interruptions: list[BaseException] = []
 
         def multiply(vectors: Floats) -> Floats:
@@ -164,7 +167,7 @@ def _arpack(blocks: Held[Block], size: int, rank: int, dtype: DTypeLike) -> Pair
             found, more = eigsh(_operator(gram, multiply), wanted, which="LA", tol=RESIDUAL, v0=start)
         except ArpackError:
             return np.empty(0), np.empty((size, 0))
-        least = np.sort(values)[-rank] * (1 + 1e-4) + 1e3 * np.finfo(gram.dtype).eps * values.max() * 0.01 if len(values) else -np.inf
+        least = np.sort(values)[-rank] * (1 + 1e-4) + 20 * gram.epsilon * values.max() if len(values) else -np.inf
         if not (missed := found > least).any():
             return values, vectors
         wanted = min(rank, 4 * int(missed.sum())) if len(values) else 1

@@ -106,6 +106,7 @@ def _read_part(path: Path) -> Any:
 
 
 def _write_part(folder: Path, name: str, value: Any) -> str:
+    pieces: list[Any]
     if isinstance(value, np.ndarray):
         array, header = np.ascontiguousarray(value), BytesIO()
         np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))

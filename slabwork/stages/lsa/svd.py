@@ -7,16 +7,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from slabwork import progress
 from slabwork.dsl import Annotator, Settings
 from slabwork.errors import InputError, ModelError
 from slabwork.slabs import Slab
 from slabwork.stages.lsa.annotations import Factors, Solver, Weights
-from slabwork.stages.lsa.blocks import Floats, transposed
+from slabwork.stages.lsa.blocks import Floats
 from slabwork.stages.lsa.weighting import weighted
 
-COMMON_COUNT = 32
-"""A term that occurs this often has its vector stored."""
 _DENSE_SIZE = 500
 _NOISE = 1e-4  # A document that keeps less of its length than this lies outside the space that was found.
 
@@ -31,37 +28,26 @@ class TruncatedSvd(Settings, Annotator[Slab[object, Weights], Slab[object, Facto
     """`auto` is PRIMME where it is installed. A small matrix is solved densely whatever this says."""
 
     def annotate(self, slab: Slab[object, Weights]) -> Slab[object, Factors]:
-        from slabwork.stages.lsa.gram import first_rows_times
-        from slabwork.stages.lsa.solvers import largest_pairs
+        from slabwork.stages.lsa.sides import shorter_side
 
         weights = slab.one(Weights)
         dictionary, backend = weights.counts.dictionary, weights.counts.blocks.backend
-        documents, terms = len(dictionary.documents), len(dictionary.terms)
+        documents = len(dictionary.documents)
         if not weights.global_weights.any():
             raise InputError("Every term is spread evenly over all the documents, so nothing tells them apart.")
-        solver = self._solver(min(documents, terms))
 
         shares = weighted(weights, normalize=self.normalize)
         lengths = np.zeros(documents)
         for numbers, own in backend.collect(lambda share: (share[0].numbers, share[1]), shares):
             lengths[numbers] = own
-        blocks = backend.map(itemgetter(0), shares)
+        side = shorter_side(backend.map(itemgetter(0), shares), dictionary)
         del shares
+        solver = self._solver(side.size)
+        values, document_vectors, term_vectors = side.factor(self.rank, solver)
 
-        # The solver's vectors lie along the shorter side, and the longer one is shared out.
-        common = int(np.count_nonzero(dictionary.totals >= COMMON_COUNT))
-        if documents < terms:
-            blocks = transposed(blocks, documents)
-        squares, vectors = largest_pairs(blocks, min(documents, terms), self.rank, solver)
-        values = np.sqrt(squares)
-        progress.report("Placing documents and terms")
-        if documents < terms:
-            term_vectors = first_rows_times(blocks, common, vectors) / values.astype(np.float32)
-            document_vectors = np.multiply(vectors, values.astype(np.float32), order="C")
-        else:
-            term_vectors, document_vectors = vectors[:common].copy(), first_rows_times(blocks, documents, vectors)
-
-        scales = np.divide(1, lengths, out=np.zeros(documents), where=lengths > 0) if self.normalize else np.ones(documents)
+        scales = (
+            np.divide(1, lengths, out=np.zeros(documents), where=lengths > 0) if self.normalize else np.ones(documents)
+        )
         _settle(document_vectors, term_vectors, lengths * scales)
         factors = Factors(weights, self.normalize, solver, values, scales, document_vectors, term_vectors)
         return slab.put(Factors, [factors])

@@ -8,13 +8,13 @@ import numpy as np
 
 from slabwork.dsl.corpus import Placed
 from slabwork.kernels import kernel
-from slabwork.slabs import Slab
-from slabwork.slabs.columns import Ints, Numbering, Rows, bounds_of
+from slabwork.slabs import Lexicon, Packed, Slab
+from slabwork.slabs.arrays import Ints, Rows, bounds_of
 from slabwork.stages.text import Term
 
 
 class Vocabulary(NamedTuple):
-    terms: list[str]
+    terms: Packed
     totals: Rows
     document_frequencies: Rows
 
@@ -32,7 +32,7 @@ class Tally:
 
 
 def tally(batches: Iterator[Placed[Slab[str, Term]]]) -> Tally:
-    numbering = Numbering()
+    lexicon = Lexicon()
     ids: list[str] = []
     places: list[int] = []
     none = np.empty(0, np.int32)
@@ -42,15 +42,15 @@ def tally(batches: Iterator[Placed[Slab[str, Term]]]) -> Tally:
     for batch, own_places in batches:
         terms = batch[Term].table
         text = terms.strings("text").compact()
-        numbers = numbering.encode(text.values)
-        if len(latest) < len(numbering):
-            latest = np.full(2 * len(numbering), -1)
+        numbers = lexicon.number(text.values)
+        if len(latest) < len(lexicon):
+            latest = np.full(2 * len(lexicon), -1)
         parts.append(_count(text.codes, numbers, terms.bounds, latest, entries))
         entries += len(parts[-1][1])
         ids += batch.ids
         places += own_places
     lengths, numbers, counts = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    vocabulary = Vocabulary(list(numbering), *_sum_by_term(numbers, counts, len(numbering)))
+    vocabulary = Vocabulary(lexicon.strings(), *_sum_by_term(numbers, counts, len(lexicon)))
     return Tally(vocabulary, ids, np.array(places, np.int64), bounds_of(lengths), numbers, counts)
 
 

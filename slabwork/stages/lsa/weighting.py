@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from slabwork.dsl import Annotator, Held, Settings
 from slabwork.kernels import kernel
 from slabwork.slabs import Slab
-from slabwork.slabs.columns import Ints
+from slabwork.slabs.arrays import Ints
 from slabwork.stages.lsa.annotations import Counts, LocalWeight, Weights
 from slabwork.stages.lsa.blocks import Block, Floats, sparse
 

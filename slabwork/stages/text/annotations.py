@@ -5,6 +5,10 @@ from dataclasses import field
 from slabwork.slabs import Span
 
 
+class Sentence(Span):
+    """A sentence, without the space around it."""
+
+
 class Token(Span):
     """A word, a number, or a kept delimiter."""
 

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Batch, Layers, Slab, Strings, Table
-from slabwork.slabs.columns import Ints, Rows, concatenate, owners
+from slabwork.slabs.arrays import Ints, Rows, owners
+from slabwork.slabs.columns import concatenate
 from slabwork.stages.text.annotations import Ngram, Term, Token
 
 

@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import filterfalse
+from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
@@ -11,7 +10,8 @@ import Stemmer
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from slabwork.dsl import Annotator, Settings
-from slabwork.slabs import Batch, Slab, Strings, Table
+from slabwork.slabs import Batch, Lexicon, Packed, Slab, Strings, Table
+from slabwork.slabs.arrays import Mask
 from slabwork.stages.text.annotations import Ngram, Term
 from slabwork.stages.text.ngrams import following_words
 
@@ -19,9 +19,12 @@ _SPELLINGS = str.maketrans("\u2019", "'", "\u00ad\u200c\u200d\u2060")
 _REMEMBERED_STEMS = 500_000
 
 
-def fold(words: Sequence[str]) -> list[str]:
+def fold(words: Sequence[str]) -> Packed:
     """Caseless compatibility forms, with one kind of apostrophe and no invisible joiners."""
-    return [word.lower() if word.isascii() else _fold_unicode(word) for word in words]
+    packed = Packed.of(words)
+    capitals = packed.points - np.uint32(ord("A")) < 26
+    lowered = Packed(packed.points + capitals * np.uint8(ord("a") - ord("A")), packed.bounds)
+    return lowered.changed(lowered.reaching(128), _fold_unicode)
 
 
 def _fold_unicode(word: str) -> str:
@@ -30,11 +33,11 @@ def _fold_unicode(word: str) -> str:
 
 def _unstemmed(terms: Table) -> Strings:
     text, before = terms.strings("text"), terms.strings("unstemmed")
-    if not any(before.values):
+    if not len(Packed.of(before.values).points):
         return text
-    stemmed = before.test(lambda values: list(map(bool, values)))
+    stemmed = before.test(lambda values: values.lengths > 0)
     codes = np.where(stemmed, before.codes + np.int32(len(text.values)), text.codes)
-    return before if stemmed.all() else Strings(codes, [*text.values, *before.values])
+    return before if stemmed.all() else Strings(codes, Packed.concatenate([text.values, before.values]))
 
 
 class _RefineTerms(Settings, Annotator[Slab[str, Term], Slab[str, Term]], frozen=True):
@@ -54,16 +57,19 @@ class FoldCase(_RefineTerms, frozen=True):
 
 
 class _Stems:
+    """Stems each word once."""
+
     def __init__(self, language: str) -> None:
         self._stemmer = Stemmer.Stemmer(language, 0)
-        self._known: dict[str, str] = {}
+        self._words, self._stems, self._stem_of = Lexicon(), Lexicon(), np.empty(0, np.int32)
 
-    def __call__(self, words: Sequence[str]) -> list[str]:
-        if len(self._known) > _REMEMBERED_STEMS:
-            self._known.clear()
-        new = list(filterfalse(self._known.__contains__, words))
-        self._known.update(zip(new, self._stemmer.stemWords(new), strict=True))
-        return list(map(self._known.__getitem__, words))
+    def __call__(self, words: Packed) -> Packed:
+        if len(self._words) > _REMEMBERED_STEMS:
+            self._words, self._stems, self._stem_of = Lexicon(), Lexicon(), np.empty(0, np.int32)
+        numbers = self._words.number(words)
+        new = self._words.strings().take(np.arange(len(self._stem_of), len(self._words)))
+        self._stem_of = np.concatenate([self._stem_of, self._stems.number(self._stemmer.stemWords(new.tolist()))])
+        return self._stems.strings().take(self._stem_of[numbers])
 
 
 class Stem(_RefineTerms, frozen=True):
@@ -99,8 +105,11 @@ class FilterLength(_RefineTerms, frozen=True):
         return self
 
     def _refine(self, words: Table) -> Table:
-        lengths = range(self.min_length, (self.max_length or 2**62) + 1)
-        return words.keep(_unstemmed(words).test(lambda values: [len(word) in lengths for word in fold(values)]))
+        def within(values: Packed) -> Mask:
+            lengths = fold(values).lengths
+            return (self.min_length <= lengths) & (lengths <= (self.max_length or np.inf))
+
+        return words.keep(_unstemmed(words).test(within))
 
 
 def _stop_list(words: object) -> frozenset[str]:
@@ -109,11 +118,11 @@ def _stop_list(words: object) -> frozenset[str]:
     return frozenset(fold([word.strip() for word in words]))
 
 
-@cache
-def _smart() -> frozenset[str]:
+@lru_cache(16)
+def _stop_lexicon(words: frozenset[str] | None) -> Lexicon:
     from RAKE import SmartStopList
 
-    return _stop_list(SmartStopList())
+    return Lexicon(SmartStopList() if words is None else list(words))
 
 
 class DropStopWords(_RefineTerms, frozen=True):
@@ -123,5 +132,5 @@ class DropStopWords(_RefineTerms, frozen=True):
     """By default, the English list of the SMART retrieval system."""
 
     def _refine(self, words: Table) -> Table:
-        stop = _smart() if self.words is None else self.words
-        return words.keep(~_unstemmed(words).test(lambda values: list(map(stop.__contains__, fold(values)))))
+        stop = _stop_lexicon(None if self.words is None else frozenset(self.words))
+        return words.keep(_unstemmed(words).test(lambda values: stop.find(fold(values)) < 0))

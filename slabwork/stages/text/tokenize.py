@@ -12,10 +12,9 @@ from pydantic import AfterValidator
 
 from slabwork.dsl import Annotator, Settings, Stage
 from slabwork.kernels import inlined, kernel
-from slabwork.slabs import Batch, Slab
-from slabwork.slabs.columns import Ints, Mask, Rows
+from slabwork.slabs import Batch, Packed, Slab
+from slabwork.slabs.arrays import Ints, Mask, Points, Rows
 from slabwork.stages.text.annotations import Term, Token
-from slabwork.stages.text.codepoints import Points, code_points
 
 # The last three join their neighbours: letters (don't), digits (1,250.50), or either (max_size).
 _DROPPED, _LETTER, _DIGIT, _KEPT, _MARK, _APOSTROPHE, _SEPARATOR, _CONNECTOR = range(8)
@@ -55,8 +54,8 @@ class Tokenize(Settings, Annotator[Slab[str], Slab[str, Token]], frozen=True):
         return None
 
     def annotate_batch(self, batch: Batch[Slab[str]]) -> Batch[Slab[str, Token]]:
-        points, starts = batch.derive(code_points)
-        edges, bounds = _cut(points, starts, _class_table(self).covering(points))
+        texts = batch.derive(Packed.of)
+        edges, bounds = _cut(texts.points, texts.bounds, _class_table(self).covering(texts.points))
         return batch.put_columns(Token, bounds, begin=edges[0::2], end=edges[1::2])
 
     def _classify(self, point: int) -> int:
@@ -90,9 +89,12 @@ _class_table = lru_cache(16)(_ClassTable)
 def _missing_pages(points: Points, filled: Mask) -> Mask:
     used = np.zeros(_POINTS // _PAGE, np.bool_)
     used[0] = True
-    for point in points:
-        if point >= _PAGE:
-            used[point // _PAGE] = True
+    for first in range(0, len(points), 256):
+        block, every_bit = points[first : first + 256], np.int64(0)
+        for at in range(len(block)):
+            every_bit |= np.int64(block[at])
+        for at in range(len(block) if every_bit >= _PAGE else 0):
+            used[block[at] // _PAGE] = True
     return used > filled
 
 
@@ -102,7 +104,7 @@ def _joins(kind: int, before: int, after: int) -> bool:
         return after == _LETTER and before != _DIGIT
     if kind == _SEPARATOR:
         return after == _DIGIT and before == _DIGIT
-    return after == _LETTER or after == _DIGIT or after == _MARK  # noqa: SIM109 (no tuples in a hot loop)
+    return after in (_LETTER, _DIGIT, _MARK)
 
 
 @kernel
@@ -117,14 +119,16 @@ def _cut(points: Points, starts: Rows, classes: Classes) -> tuple[Ints, Rows]:
         for at in range(len(text)):
             kind = classes[text[at]]
             word = kind != _DROPPED
-            if kind == _KEPT:
+            if kind < _KEPT:
+                pass
+            elif kind == _KEPT:
                 edges[count] = edges[count + 1] = at
                 count += 3 if inside else 2
                 edges[count - 1] = at + 1
                 inside = word = False
             elif kind == _MARK:
                 word = inside
-            elif kind > _MARK:
+            else:
                 word = inside and at + 1 < len(text) and _joins(kind, classes[text[at - 1]], classes[text[at + 1]])
             # Always written and seldom kept, since a branch here would be mispredicted at every word.
             edges[np.uint64(count)] = at

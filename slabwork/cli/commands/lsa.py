@@ -26,7 +26,9 @@ def register(commands: Commands) -> None:
     command.add_argument("--min-length", type=positive, metavar="N", help="drop shorter words")
     command.add_argument("--ngrams", type=positive, default=1, metavar="N", help="add runs of up to N words")
     command.add_argument("--min-documents", type=positive, default=1, metavar="N", help="drop rarer terms")
-    command.add_argument("--max-share", type=float, default=1.0, metavar="X", help="drop terms in more of the documents")
+    command.add_argument(
+        "--max-share", type=float, default=1.0, metavar="X", help="drop terms in more of the documents"
+    )
     command.add_argument("--max-terms", type=positive, metavar="N", help="keep only the most frequent terms")
     command.add_argument("--no-normalize", action="store_true", help="do not scale documents to unit length")
     command.add_argument("--solver", choices=["auto", "primme", "arpack"], default="auto")
@@ -85,7 +87,9 @@ def build(arguments: Namespace) -> int:
         print_json([summary])
     else:
         extremes = f"{model.singular_values[0]:.4g} to {model.singular_values[-1]:.4g}"
-        print_table((name.replace("_", " "), value) for name, value in (summary | {"singular_values": extremes}).items())
+        print_table(
+            (name.replace("_", " "), value) for name, value in (summary | {"singular_values": extremes}).items()
+        )
     return status
 
 
@@ -104,7 +108,11 @@ def search(arguments: Namespace) -> None:
     elif arguments.json:
         print_json(_record(arguments, query, hit) for query, hits in results.items() for hit in hits)
     else:
-        named = [(query,) * bool(arguments.queries) + (f"{hit.score: .3f}", hit.id) for query in results for hit in results[query]]
+        named = [
+            (query,) * bool(arguments.queries) + (f"{hit.score: .3f}", hit.id)
+            for query in results
+            for hit in results[query]
+        ]
         print_table(named)
     if not any(results.values()):
         say("No hits: the model knows no word of the query that tells its documents apart.")

@@ -39,8 +39,8 @@ class _Each(Converter[Any, Any]):
 
 def _corpus_of(documents: Shape) -> Shape:
     corpus, slab, has = Corpus, SlabOf, Has
-    evidence = reduce(or_, [has[kind] for kind in (Raw, *documents.layers)])  # type: ignore[valid-type]
-    return Shape(corpus[slab[documents.content, evidence]])  # type: ignore[index]
+    evidence = reduce(or_, [has[kind] for kind in (Raw, *documents.layers)])
+    return Shape(corpus[slab[documents.content, evidence]])
 
 
 @overload

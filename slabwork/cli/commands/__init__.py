@@ -1,0 +1,1 @@
+"""A module for each command, with `register(commands)`. Each imports the library only when it runs."""
