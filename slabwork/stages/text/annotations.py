@@ -25,3 +25,7 @@ class Ngram(Term):
     """Neighbouring words as one term. Its text is theirs, joined by spaces."""
 
     words: int
+
+
+class NounPhrase(Span):
+    """A noun with its determiner and modifiers."""

@@ -1,19 +1,22 @@
 """Runs of neighbouring words as terms."""
 
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import Field
 
 from slabwork.dsl import Annotator, Settings
-from slabwork.slabs import Batch, Layers, Slab, Strings, Table
+from slabwork.slabs import Batch, Layers, Slab, SlabOf, Strings, Table
 from slabwork.slabs.arrays import Ints, Rows, owners
 from slabwork.slabs.columns import concatenate
-from slabwork.stages.text.annotations import Ngram, Term, Token
+from slabwork.stages.text.annotations import Ngram, Sentence, Term, Token
+
+S = TypeVar("S", bound=SlabOf[Any, Any])
 
 
 class MakeNgrams(Settings, Annotator[Slab[str, Token, Term], Slab[str, Ngram]], frozen=True):
-    """Adds every run of `n` words to the terms. A dropped word breaks a run, whether it goes before or after."""
+    """Adds every run of `n` words to the terms. A dropped word or a sentence's end breaks a run, in any order."""
 
     n: int = Field(default=2, ge=2)
 
@@ -29,7 +32,7 @@ class MakeNgrams(Settings, Annotator[Slab[str, Token, Term], Slab[str, Ngram]], 
         if made := batch.get(Ngram):
             others = [table.keep(np.asarray(table.columns["words"]) != self.n) for table in made.tables]
             batch = batch.rewrite(Ngram, others)  # type: ignore[arg-type]
-        return batch.add_columns(
+        extended = batch.add_columns(
             Ngram,
             np.searchsorted(firsts, words.bounds),
             begin=words.begins[firsts],
@@ -38,6 +41,23 @@ class MakeNgrams(Settings, Annotator[Slab[str, Token, Term], Slab[str, Ngram]], 
             unstemmed=Strings.repeat("", len(firsts)),
             words=np.full(len(firsts), self.n),
         )
+        return without_crossing_ngrams(extended)
+
+
+def without_crossing_ngrams(batch: Batch[S]) -> Batch[S]:
+    """Drops the n-grams that hold a sentence's edge. Whichever of the two layers comes later calls this."""
+    ngrams, sentences = batch.get(Ngram), batch.get(Sentence)
+    if ngrams is None or sentences is None:
+        return batch
+    spans = sentences.table
+    edges = np.sort(np.concatenate([_keys(owners(spans.bounds), side) for side in (spans.begins, spans.ends)]))
+
+    def uncrossed(table: Table) -> Table:
+        documents = owners(table.bounds)
+        passed = np.searchsorted(edges, _keys(documents, table.begins), "right")
+        return table.keep(passed == np.searchsorted(edges, _keys(documents, table.ends)))
+
+    return batch.rewrite(Ngram, map(uncrossed, ngrams.tables))  # type: ignore[return-value]
 
 
 def following_words(ngrams: Table, terms: Sequence[Table]) -> Table:
