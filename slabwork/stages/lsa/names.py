@@ -1,0 +1,84 @@
+"""Long lists of strings that are saved, opened and searched without becoming Python objects."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slabwork.slabs import Packed
+from slabwork.slabs.arrays import Ints, Rows, bounds_of
+
+
+class Names(Sequence[str]):
+    """String `i` is the `points` from `bounds[i]` up to `bounds[i + 1]`. A point is one byte where all fit in one."""
+
+    def __init__(self, points: NDArray[Any], bounds: Rows) -> None:
+        self.points, self.bounds = points, bounds
+        self._encoding = "latin-1" if points.itemsize == 1 else "utf-32-le"
+
+    @staticmethod
+    def of(strings: Sequence[str]) -> "Names":
+        if isinstance(strings, Names):
+            return strings
+        packed = Packed.of(strings)
+        narrow = packed.points.max(initial=0) < 256
+        return Names(packed.points.astype(np.uint8) if narrow else packed.points, packed.bounds)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Names"]) -> "Names":
+        lengths = np.concatenate([np.diff(part.bounds) for part in parts])
+        return Names(np.concatenate([part.points for part in parts]), bounds_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return self.pick(np.arange(*index.indices(len(self))))
+        return self._at(range(len(self))[index])
+
+    def __iter__(self) -> Iterator[str]:
+        text = str(self.points.data, self._encoding, "surrogatepass")
+        return (text[first:last] for first, last in pairwise(self.bounds.tolist()))
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, Names | Packed | list | tuple) else NotImplemented
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def pick(self, numbers: Rows | Ints) -> list[str]:
+        points, encoding = self.points.data, self._encoding
+        edges = zip(self.bounds[numbers].tolist(), self.bounds[numbers + 1].tolist(), strict=True)
+        return [str(points[first:last], encoding, "surrogatepass") for first, last in edges]
+
+    def take(self, numbers: Rows) -> "Names":
+        entries, bounds = runs(self.bounds, numbers)
+        return Names(self.points[entries], bounds)
+
+    def order(self) -> Ints:
+        """The numbers of the strings, sorted by code point."""
+        return Packed(self.points.astype(np.uint32, copy=False), self.bounds).order().astype(np.int32)
+
+    def find(self, string: str, order: Ints) -> int:
+        """A string's number, or -1."""
+        place = bisect_left(order.data, string, key=self._at)
+        return int(order[place]) if place < len(order) and self._at(order.item(place)) == string else -1
+
+    def _at(self, number: int) -> str:
+        edge = self.bounds.item
+        return str(self.points.data[edge(number) : edge(number + 1)], self._encoding, "surrogatepass")
+
+
+def runs(bounds: Rows, numbers: Rows) -> tuple[Rows, Rows]:
+    """The positions of the elements of some runs, and the bounds of those runs when laid end to end."""
+    lengths = bounds[numbers + 1] - bounds[numbers]
+    taken = bounds_of(lengths)
+    return np.arange(taken[-1]) + np.repeat(bounds[numbers] - taken[:-1], lengths), taken
