@@ -27,18 +27,18 @@ def add_inputs(command: argparse.ArgumentParser) -> None:
     command.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder or a glob")
     command.add_argument("--text-field", default="text", metavar="NAME", help="a row's text (default: text)")
     command.add_argument("--id-field", default="id", metavar="NAME", help="a row's id (default: id)")
-    command.add_argument("--backend", choices=["local"], default="local", help="where the work runs")
+    command.add_argument("--backend", choices=["local", "processes"], default="local", help="where the work runs")
     command.add_argument("--workers", type=positive, metavar="N", help="default: one for each core")
 
 
 @contextmanager
 def documents(arguments: argparse.Namespace, exclude: Iterable[str] = ()) -> "Iterator[Slab[Corpus[Slab[bytes]]]]":
     """The command's inputs, on its backend."""
-    from slabwork.backends import Local
+    from slabwork.backends import backend_named
     from slabwork.stages.ingest import read
 
     fields = {"text_field": arguments.text_field, "id_field": arguments.id_field}
-    with closing(Local(arguments.workers)) as backend:
+    with closing(backend_named(arguments.backend, arguments.workers)) as backend:
         yield read(*arguments.inputs, **fields, exclude=exclude, backend=backend)
 
 

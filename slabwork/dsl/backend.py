@@ -1,7 +1,9 @@
 """Where work runs. A backend decides that, and never what is computed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar, overload
+from typing import Any, Protocol, TypeVar, overload, runtime_checkable
+
+from numpy.typing import NDArray
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -30,12 +32,15 @@ class Backend(Protocol):
     @property
     def workers(self) -> int: ...
 
-    def stream(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def stream(self, function: Callable[[T], R], items: Iterable[T], *, on_demand: bool = False) -> Iterator[R]:
         """`function` of each item, in order, with only a few items under way at a time."""
         ...
 
-    def consume(self, function: Callable[[Iterator[T]], R], items: Iterable[T]) -> Held[R]:
-        """Deals the items out in turn, a few at a time. Each worker calls `function` once, on its share."""
+    def consume(self, function: Callable[[Iterator[T]], R], items: Iterable[T], *, on_demand: bool = False) -> Held[R]:
+        """Deals the items out a few at a time. Each worker calls `function` once, on its share.
+
+        They go to the workers in turn or, `on_demand`, each to whichever is idle. A share keeps their order.
+        """
         ...
 
     def scatter(self, values: Sequence[T]) -> Held[T]:
@@ -61,4 +66,35 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """Ends the workers, with their values and their stages' resources."""
+        ...
+
+
+class Peers(Protocol):
+    """Sums among workers that are all running one function. Every worker must make the same calls.
+
+    Arrays are C-ordered, and changed in place. Worker `i` owns the rows from `bounds[i]` up to `bounds[i + 1]`.
+    """
+
+    @property
+    def number(self) -> int: ...
+
+    def sum(self, values: NDArray[Any]) -> None:
+        """Leaves the sum of everyone's values with everyone."""
+        ...
+
+    def share_rows(self, whole: NDArray[Any], bounds: Sequence[int]) -> None:
+        """Fills in the other workers' rows from theirs."""
+        ...
+
+    def sum_rows(self, whole: NDArray[Any], bounds: Sequence[int]) -> NDArray[Any]:
+        """This worker's rows of the sum of everyone's arrays. The next call may overwrite them."""
+        ...
+
+
+@runtime_checkable
+class Cooperative(Protocol):
+    """A backend whose workers can talk while they run, so that a solver can run on them."""
+
+    def together(self, function: Callable[[T, Peers], R], held: Held[T]) -> list[R]:
+        """As `collect`. The others would wait for ever for a worker that has failed, so an error closes the backend."""
         ...

@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from typing import Any
@@ -33,6 +34,9 @@ class _Worker(threading.local):
     def __init__(self) -> None:
         self.resources = Resources()
         self.stop = threading.Event()
+        self.stage_seconds = defaultdict[str, float](float)
+        """Time in each stage over documents, since it was last measured."""
+        self.cpu_mark = 0.0
 
     def check_cancelled(self) -> None:
         if self.stop.is_set():

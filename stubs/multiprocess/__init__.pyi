@@ -1,0 +1,1 @@
+from multiprocessing import get_context as get_context
