@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from operator import iadd
 from typing import Any
 
@@ -25,11 +26,15 @@ NEGLIGIBLE = 1e-10
 
 _SINGLE_PRECISION_RANGE = 1e-3  # An eigenvalue below this share of the largest needs double precision.
 _FEW_ROWS = 5000  # Below this, a second BLAS thread costs more than it gives.
+_MANY_COPIES = WIDTH // 4  # PRIMME finds about as many copies of an eigenvalue as its block has vectors.
+_SLACK = 4
 _DEGREE = 3
 _DAMPED_SHARE = 0.85
 _ACTIVITY = "Solving the SVD"
 
 Pairs = tuple[Floats, Floats]
+Solve = Callable[[Held[Block], int, Pairs], Pairs]
+"""Finds as many of the largest pairs as are wanted, beside those that are known, and in their precision."""
 
 
 def largest_pairs(blocks: Held[Block], size: int, rank: int, solver: Solver) -> Pairs:
@@ -38,7 +43,7 @@ def largest_pairs(blocks: Held[Block], size: int, rank: int, solver: Solver) -> 
     if solver == "dense":
         values, vectors = np.linalg.eigh(blocks.backend.reduce(_dense_gram, iadd, blocks))
     else:
-        solve = _primme() if solver == "primme" else _arpack
+        solve = partial(_with_every_copy, *((_primme(), _MANY_COPIES) if solver == "primme" else (_arpack, 1)))
         with threadpool_limits(1 if size < _FEW_ROWS else None, "blas"):
             values, vectors = solve(blocks, size, rank, np.float32)
             if len(values) < rank or not values.min() > _SINGLE_PRECISION_RANGE * values.max():
@@ -52,6 +57,22 @@ def largest_pairs(blocks: Held[Block], size: int, rank: int, solver: Solver) -> 
     return values[order].astype(np.float64), kept.astype(np.float32, copy=False)
 
 
+def _with_every_copy(solve: Solve, copies: int, blocks: Held[Block], size: int, rank: int, dtype: DTypeLike) -> Pairs:
+    """A Krylov method that found `copies` equal eigenvalues may have missed more, so it looks again beside them."""
+    values, vectors = solve(blocks, rank, (np.empty(0, dtype), np.empty((size, 0), dtype)))
+    ordered = np.sort(values)
+    if len(values) < rank or not (ordered[copies - 1 :] <= ordered[: max(rank - copies + 1, 0)] * (1 + 1e-4)).any():
+        return values, vectors
+    wanted = copies
+    while True:
+        found, more = solve(blocks, wanted, (values, vectors))
+        least = np.sort(values)[-rank] * (1 + 1e-4) + 20 * np.spacing(values.max())
+        if not (missed := found > least).any():
+            return values, vectors
+        wanted = min(rank, 4 * int(missed.sum()))
+        values, vectors = np.concatenate([values, found[missed]]), np.hstack([vectors, more[:, missed]])
+
+
 def _dense_gram(block: Block) -> Floats:
     matrix = block.matrix.astype(np.float64)
     gram: Floats = (matrix.T @ matrix).toarray()
@@ -62,15 +83,16 @@ def _operator(gram: Gram, function: Callable[[Floats], Floats]) -> Any:
     return LinearOperator((gram.size, gram.size), function, matmat=function, dtype=gram.dtype)
 
 
-def _primme() -> Callable[[Held[Block], int, int, DTypeLike], Pairs]:
+def _primme() -> Solve:
     # OpenBLAS reads this as it loads. Its idle threads would otherwise spin on the cores that the products need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     import primme
 
-    def solve(blocks: Held[Block], size: int, rank: int, dtype: DTypeLike) -> Pairs:
+    def solve(blocks: Held[Block], rank: int, known: Pairs) -> Pairs:
+        size, dtype = len(known[1]), known[1].dtype
         gram = Gram(blocks, size, WIDTH, dtype)
         given, estimate = gram.scratch(), gram.scratch()
-        noise, largest = 20 * gram.epsilon, 0.0
+        noise, largest, ceiling = 20 * gram.epsilon, float(known[0].max(initial=0)), np.inf
         interruptions: list[BaseException] = []
 
         def multiply(vectors: Floats) -> Floats:
@@ -111,19 +133,31 @@ def _primme() -> Callable[[Held[Block], int, int, DTypeLike], Pairs]:
         def converged(value: float, _: object, residual: float) -> bool:
             nonlocal largest
             largest = max(largest, value)
-            return bool(residual <= max(RESIDUAL * value, noise * largest))
+            return bool(residual <= max(RESIDUAL * min(value, ceiling), noise * largest))
 
-        try:
-            pairs: Pairs = primme.eigsh(
-                _operator(gram, in_blocks(multiply)), rank, which="LA", method="PRIMME_GD", maxBlockSize=WIDTH,
-                ncv=160, minRestartSize=64, OPinv=_operator(gram, in_blocks(precondition)), convtest=converged,
-                maxiter=200 + 10 * rank, raise_for_unconverged=False,
-            )  # fmt: skip
-        except primme.PrimmeError:
-            if interruptions:
-                raise interruptions[0] from None
-            return np.empty(0), np.empty((size, 0))
-        return pairs
+        options: dict[str, object] = {}
+        if dtype == np.float32:  # Over a wider range, the polynomial would drown the small pairs in the large.
+            options["OPinv"] = _operator(gram, in_blocks(precondition))
+        if len(known[0]):  # PRIMME's own start is the same each time, and holds nothing of the copies that it missed.
+            start = np.random.default_rng(len(known[0])).standard_normal((size, WIDTH)).astype(dtype)
+            options |= {"lock": known[1], "v0": start}
+        # PRIMME also accepts any residual that is no more than an accepted one, however much larger that pair is.
+        # Where that has let a small pair through, the second try holds every pair to the smallest one's tolerance.
+        for _ in range(2):
+            try:
+                values, vectors, statistics = primme.eigsh(
+                    _operator(gram, in_blocks(multiply)), rank, which="LA", method="PRIMME_GD", maxBlockSize=WIDTH,
+                    ncv=160, minRestartSize=64, convtest=converged, maxiter=200 + 10 * rank,
+                    raise_for_unconverged=False, return_stats=True, **options,
+                )  # fmt: skip
+            except primme.PrimmeError:
+                if interruptions:
+                    raise interruptions[0] from None
+                break
+            if (statistics["rnorms"] <= _SLACK * np.maximum(RESIDUAL * values, noise * largest)).all():
+                return values, vectors
+            ceiling = float(values.min())
+        return np.empty(0), np.empty((size, 0))
 
     return solve
 
@@ -146,29 +180,20 @@ def _improve(estimate: Floats, product: Floats, given: Floats, inverse_shifts: F
             estimate[row, column] += step * shortfall
 
 
-def _arpack(blocks: Held[Block], size: int, rank: int, dtype: DTypeLike) -> Pairs:
-    gram = Gram(blocks, size, 1, dtype)
+def _arpack(blocks: Held[Block], rank: int, known: Pairs) -> Pairs:
+    values, vectors = known
+    gram = Gram(blocks, len(vectors), 1, vectors.dtype)
     given = gram.scratch()
-    random = np.random.default_rng(0)
-    values, vectors = np.empty(0, gram.dtype), np.empty((size, 0), gram.dtype)
 
     def multiply(vector: Floats) -> Floats:
-        """By the operator less the pairs that are already found."""
+        """By the operator less the known pairs."""
         given[:, 0] = vector.ravel()
         progress.report(_ACTIVITY)
         product: Floats = gram.times(given)[:, 0] - vectors @ (values * (given[:, 0] @ vectors))
         return product
 
-    # Lanczos can miss copies of a repeated eigenvalue, so look again until nothing larger is left.
-    wanted = rank
-    while True:
-        start = random.standard_normal(size).astype(gram.dtype)
-        try:
-            found, more = eigsh(_operator(gram, multiply), wanted, which="LA", tol=RESIDUAL, v0=start)
-        except ArpackError:
-            return np.empty(0), np.empty((size, 0))
-        least = np.sort(values)[-rank] * (1 + 1e-4) + 20 * gram.epsilon * values.max() if len(values) else -np.inf
-        if not (missed := found > least).any():
-            return values, vectors
-        wanted = min(rank, 4 * int(missed.sum())) if len(values) else 1
-        values, vectors = np.concatenate([values, found[missed]]), np.hstack([vectors, more[:, missed]])
+    start = np.random.default_rng(len(values)).standard_normal(gram.size).astype(gram.dtype)
+    try:
+        return eigsh(_operator(gram, multiply), rank, which="LA", tol=RESIDUAL, v0=start)
+    except ArpackError:
+        return np.empty(0), np.empty((gram.size, 0))
