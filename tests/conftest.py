@@ -11,12 +11,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-# Tests run compiled kernels whatever their order. Fresh processes and test_kernels.py run the interpreted ones.
-kernels.patience_seconds = 0
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    parser.addoption("--interpret-kernels", action="store_true", help="run kernels as Python on small inputs")
+
+
+def pytest_configure(config):
+    # Or the order of the tests would decide which form of a kernel each one meets.
+    kernels.patience_seconds = float("inf") if config.getoption("--interpret-kernels") else 0
 
 
 def pytest_sessionfinish(session):
