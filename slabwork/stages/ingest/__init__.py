@@ -1,7 +1,49 @@
 """From files to text."""
 
-from slabwork.stages.ingest.annotations import Origin
+from slabwork.stages.ingest.annotations import (
+    Block,
+    Bold,
+    Cell,
+    Emphasis,
+    Heading,
+    Italic,
+    Link,
+    ListItem,
+    Metadata,
+    Navigation,
+    Origin,
+    Page,
+    Paragraph,
+    Row,
+    Structure,
+    Table,
+    Underline,
+)
+from slabwork.stages.ingest.document import Document, Extracted, Reader
 from slabwork.stages.ingest.extract import ExtractText
 from slabwork.stages.ingest.reading import read
 
-__all__ = ["ExtractText", "Origin", "read"]
+__all__ = [
+    "Block",
+    "Bold",
+    "Cell",
+    "Document",
+    "Emphasis",
+    "ExtractText",
+    "Extracted",
+    "Heading",
+    "Italic",
+    "Link",
+    "ListItem",
+    "Metadata",
+    "Navigation",
+    "Origin",
+    "Page",
+    "Paragraph",
+    "Reader",
+    "Row",
+    "Structure",
+    "Table",
+    "Underline",
+    "read",
+]

@@ -115,4 +115,4 @@ def media_type(name: str) -> str:
 
 @cache
 def _media_types() -> Mapping[str, str]:
-    return mimetypes.MimeTypes().types_map[True]
+    return mimetypes.MimeTypes().types_map[True] | {".md": "text/markdown"}
