@@ -1,7 +1,7 @@
-"""A stage of your own, between built-in ones."""
+"""A stage of your own, after built-in ones."""
 
 from slabwork import Slab, Span, annotator, pipeline
-from slabwork.stages.text import Token, Tokenize
+from slabwork.stages.text import Sentence, SplitSentences, Token, Tokenize
 
 
 class Question(Span):
@@ -9,18 +9,14 @@ class Question(Span):
 
 
 @annotator
-def questions(slab: Slab[str, Token]) -> Slab[str, Question]:
-    """Marks each line that ends in a question mark."""
-    found, begin = [], 0
-    for line in slab.content.splitlines(keepends=True):
-        span = Span(begin, begin + len(line.rstrip()))
-        if slab.text(span).endswith("?"):
-            found.append(Question(span.begin, span.end, words=len(slab[Token].covered_by(span))))
-        begin += len(line)
-    return slab.add(Question, found)
+def questions(slab: Slab[str, Sentence, Token]) -> Slab[str, Question]:
+    asked = (sentence for sentence in slab[Sentence] if slab.text(sentence).endswith("?"))
+    return slab.add(Question, (Question(s.begin, s.end, len(slab[Token].covered_by(s))) for s in asked))
 
 
-find = pipeline(Slab[str]) >> Tokenize() >> questions
-slab = find(Slab[str]("It is late.\nIs it up?"))
-for question in slab[Question]:
-    print(slab.text(question), question.words)
+find = pipeline(Slab[str]) >> SplitSentences() >> Tokenize() >> questions
+
+if __name__ == "__main__":
+    slab = find(Slab[str]("It is late. Is it up?"))
+    for question in slab[Question]:
+        print(slab.text(question), question.words)
