@@ -1,6 +1,7 @@
 """The stored form of annotations: the columns of one class, for one document or many."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from operator import attrgetter, index
 from typing import Any
 
@@ -110,7 +111,9 @@ class Table:
         if len(self.bounds) == 2:
             return self
         first, last = self.bounds.item(number), self.bounds.item(number + 1)
-        return self.take(slice(first, last), np.array((0, last - first)))
+        if first < last:
+            return self.take(slice(first, last), np.array((0, last - first)))
+        return _nothing(self.kind)
 
     def ordered(self) -> "Table":
         if issubclass(self.kind, Span) and len(self) > 1 and not _in_order(self.begins, self.ends, self.bounds):
@@ -134,6 +137,12 @@ class Table:
                 made = new(kind)
                 made.__dict__.update(zip(names, values))  # noqa: B905 (a keyword makes `zip` half as fast)
                 yield made
+
+
+@lru_cache(256)
+def _nothing(kind: type[Annotation]) -> Table:
+    """Most of a plain document's structure layers are empty, and can all be this one."""
+    return Table.empty(kind, 1)
 
 
 def _laid_end_to_end(kind: type[Annotation], tables: Sequence[Table], bounds: Rows) -> Table:
