@@ -29,3 +29,17 @@ class Ngram(Term):
 
 class NounPhrase(Span):
     """A noun with its determiner and modifiers."""
+
+
+class Match(Span):
+    """What a matcher found. `slab[Match]` has the finds of them all."""
+
+    label: str
+
+
+class PatternMatch(Match): ...
+
+
+class PhraseMatch(Match):
+    phrase: str
+    """As the list spells it."""

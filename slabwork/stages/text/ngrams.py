@@ -21,7 +21,8 @@ class MakeNgrams(Settings, Annotator[Slab[str, Token, Term], Slab[str, Ngram]], 
     n: int = Field(default=2, ge=2)
 
     def annotate_batch(self, batch: Batch[Slab[str, Token, Term]]) -> Batch[Slab[str, Ngram]]:
-        words, tokens = _words(batch[Term].tables), batch[Token].table
+        tokens = batch[Token].table
+        words = _words(batch[Term].tables, tokens)
         documents = owners(words.bounds)
         token_begins = _keys(owners(tokens.bounds), tokens.begins)
         passed = np.searchsorted(token_begins, _keys(documents, words.ends))[:-1]
@@ -60,11 +61,11 @@ def without_crossing_ngrams(batch: Batch[S]) -> Batch[S]:
     return batch.rewrite(Ngram, map(uncrossed, ngrams.tables))  # type: ignore[return-value]
 
 
-def following_words(ngrams: Table, terms: Sequence[Table]) -> Table:
+def following_words(ngrams: Table, terms: Sequence[Table], tokens: Layers[Token] | None) -> Table:
     """N-grams as they are once their words have been edited: respelled, and gone where a word is."""
     if not len(ngrams):
         return ngrams
-    words, documents = _words(terms), owners(ngrams.bounds)
+    words, documents = _words(terms, tokens.table if tokens else None), owners(ngrams.bounds)
     if not len(words):
         return ngrams.keep(np.zeros(len(ngrams), np.bool_))
     sizes = np.asarray(ngrams.columns["words"], np.int64)
@@ -81,9 +82,15 @@ def following_words(ngrams: Table, terms: Sequence[Table]) -> Table:
     return ngrams.keep(whole).with_columns(text=concatenate(texts or [Strings.of([])])[order])
 
 
-def _words(terms: Sequence[Table]) -> Table:
+def _words(terms: Sequence[Table], tokens: Table | None) -> Table:
+    """The terms that stand for one token each."""
     tables = [table for table in terms if not issubclass(table.kind, Ngram)]
-    return Layers[Term](Term, tables or [Table.empty(Term, len(terms[0].bounds) - 1)]).table
+    words = Layers[Term](Term, tables or [Table.empty(Term, len(terms[0].bounds) - 1)]).table
+    if tokens is None:
+        return words
+    begins, documents = _keys(owners(tokens.bounds), tokens.begins), owners(words.bounds)
+    first, beyond = (np.searchsorted(begins, _keys(documents, side)) for side in (words.begins, words.ends))
+    return words.keep(beyond - first <= 1)
 
 
 def _keys(documents: Rows, offsets: Ints) -> Rows:

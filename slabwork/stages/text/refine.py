@@ -1,7 +1,7 @@
 """Stages that respell or drop terms. They give the same result in any order, and when given twice."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import Annotated, Self
 
@@ -12,8 +12,9 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Batch, Lexicon, Packed, Slab, Strings, Table
 from slabwork.slabs.arrays import Mask
-from slabwork.stages.text.annotations import Ngram, Term
+from slabwork.stages.text.annotations import Ngram, Term, Token
 from slabwork.stages.text.ngrams import following_words
+from slabwork.stages.text.words import string_set
 
 _SPELLINGS = str.maketrans("\u2019", "'", "\u00ad\u200c\u200d\u2060")
 _REMEMBERED_STEMS = 500_000
@@ -40,13 +41,19 @@ def _unstemmed(terms: Table) -> Strings:
     return before if stemmed.all() else Strings(codes, Packed.concatenate([text.values, before.values]))
 
 
+def refined(batch: Batch[Slab[str, Term]], edit: Callable[[Table], Table]) -> Batch[Slab[str, Term]]:
+    """The batch with its words edited, and its n-grams following them."""
+    tables = [table if issubclass(table.kind, Ngram) else edit(table) for table in batch[Term].tables]
+    followed = [following_words(t, tables, batch.get(Token)) if issubclass(t.kind, Ngram) else t for t in tables]
+    return batch.rewrite(Term, followed)
+
+
 class _RefineTerms(Settings, Annotator[Slab[str, Term], Slab[str, Term]], frozen=True):
     def _refine(self, words: Table) -> Table:
         raise NotImplementedError
 
     def annotate_batch(self, batch: Batch[Slab[str, Term]]) -> Batch[Slab[str, Term]]:
-        tables = [table if issubclass(table.kind, Ngram) else self._refine(table) for table in batch[Term].tables]
-        return batch.rewrite(Term, [following_words(t, tables) if issubclass(t.kind, Ngram) else t for t in tables])
+        return refined(batch, self._refine)
 
 
 class FoldCase(_RefineTerms, frozen=True):
@@ -113,9 +120,7 @@ class FilterLength(_RefineTerms, frozen=True):
 
 
 def _stop_list(words: object) -> frozenset[str]:
-    if isinstance(words, str) or not isinstance(words, Collection) or not all(isinstance(w, str) for w in words):
-        raise ValueError("give the stop words as a list or set of strings")
-    return frozenset(fold([word.strip() for word in words]))
+    return frozenset(fold(list(string_set(words))))
 
 
 @lru_cache(16)

@@ -74,7 +74,8 @@ def before(word: str) -> Before:
         return Before.CLAUSE if word.endswith((":", ";")) else Before.WORD
     stem, stops, closers, footnote = match.groups()
     if stops[-1] in WIDE_STOPS:
-        return Before.ENCLOSED_STOP if closers else Before.WIDE_STOP
+        # In Japanese the sentence goes on after a quotation.
+        return Before.ENCLOSED_STOP if closers.endswith(("」", "』", "）")) else Before.WIDE_STOP
     if closers or footnote:
         return Before.ENCLOSED_STOP
     if stops != ".":
