@@ -93,7 +93,7 @@ class _Layout:
 
     def _without_margins(self, sheet: Sheet, lines: list[Line]) -> tuple[list[str], list[str], list[Word]]:
         heads, feet, body = list[str](), list[str](), list[Word]()
-        for line in in_reading_order(lines):
+        for line in in_reading_order(lines, sheet.box[0, 3] - sheet.box[0, 1]):
             key = _margin_key(line, sheet)
             if key and (self.repeats[key] >= max(2, 0.4 * len(self.sheets)) or _PAGE_NUMBER.fullmatch(key[0])):
                 is_head = line.baseline < sheet.box[0, 1::2].mean()
@@ -135,8 +135,8 @@ class _Layout:
                     is_tabbed = line.words[1].left - first.right > 0.6 * line.size and first.text[-1] in ".)"
                     is_outdented = line.left < above.left - line.size and texts[-1].is_item
                     is_item |= not texts or is_short or has_stop or is_tabbed or is_outdented
-                is_new = is_short and (has_stop or not first.text[0].islower() or self._level(texts[-1]) > 0)
-                if is_item or not texts or is_new:
+                is_apart = has_stop or not first.text[0].islower()
+                if is_item or not texts or (is_short and (is_apart or self._level(texts[-1]))):
                     texts.append(_Text([], is_item))
                 texts[-1].lines.append(line)
                 texts[-1].words += line.words

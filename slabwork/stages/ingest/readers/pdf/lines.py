@@ -42,12 +42,13 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
     return list(map(Line, groups))
 
 
-def in_reading_order(lines: list[Line]) -> list[Line]:
+def in_reading_order(lines: list[Line], height: float) -> list[Line]:
     """The order of drawing, which follows columns and cells, but for lines that were drawn out of their turn."""
     if len(lines) > _MOST_LINES:
         return lines
+    lines = _in_bands(lines, height)
     lefts, rights, baselines = np.array([(line.left, line.right, line.baseline) for line in lines]).reshape(-1, 3).T
-    order, place, lines = np.zeros(0, np.int64), 0, list(lines)
+    order, place = np.zeros(0, np.int64), 0
     for number, line in enumerate(lines):
         drops, indents = baselines[order] - line.baseline, lefts[order] - line.left
         is_host = (indents < 0) & (rights[order] > line.right)
@@ -62,6 +63,20 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
         place = below.min(initial=max(place, above.max(initial=-1) + 1))
         order, place = np.insert(order, place, number), place + 1
     return [lines[number] for number in order.tolist()]
+
+
+def _in_bands(lines: list[Line], height: float) -> list[Line]:
+    """Puts each run of lines before the runs that lie wholly below it, as a footer is often drawn first."""
+    runs = [lines[:1]]
+    for above, line in pairwise(lines):
+        if not 0 < line.baseline - above.baseline < height / 2:
+            runs.append([])
+        runs[-1].append(line)
+    bands, band, bottom = {}, 0, -np.inf
+    for run in sorted(runs, key=lambda run: run[0].baseline):
+        band += run[0].baseline - run[0].size > bottom
+        bands[id(run)], bottom = band, max(bottom, run[-1].baseline)
+    return [line for run in sorted(runs, key=lambda run: bands[id(run)]) for line in run]
 
 
 class Joiner:

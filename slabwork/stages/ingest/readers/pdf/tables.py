@@ -189,7 +189,7 @@ def _in_columns(rows: list[_Cells]) -> Grid | None:
     lefts, rights = full[..., 0].min(axis=0), full[..., 1].max(axis=0)
     if (lefts[1:] <= rights[:-1]).any():
         return None
-    for column in np.flatnonzero(lefts[1:] - rights[:-1] < 1.5 * rows[0][0][0].size) + 1:
+    for column in (np.flatnonzero(lefts[1:] - rights[:-1] < 1.5 * rows[0][0][0].size) + 1).tolist():
         # Two spaces of justified text may fall under one another, but the words after them do not line up.
         is_brief = all(len(line.words) <= 3 for row in rows if len(row) == width for line in row[column])
         marks = [full[:, column, 0], *([full[:, column, 1], full[:, column].mean(axis=1)] if is_brief else [])]
