@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter, index
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -113,7 +113,7 @@ class Table:
         first, last = self.bounds.item(number), self.bounds.item(number + 1)
         if first < last:
             return self.take(slice(first, last), np.array((0, last - first)))
-        return _nothing(self.kind)
+        return _nothing(cast(Any, self.kind))
 
     def ordered(self) -> "Table":
         if issubclass(self.kind, Span) and len(self) > 1 and not _in_order(self.begins, self.ends, self.bounds):
@@ -140,7 +140,7 @@ class Table:
 
 
 @lru_cache(256)
-def _nothing(kind: type[Annotation]) -> Table:
+def _nothing(kind: Any) -> Table:
     """Most of a plain document's structure layers are empty, and can all be this one."""
     return Table.empty(kind, 1)
 
