@@ -1,0 +1,42 @@
+"""A Hugging Face token classifier as an entity stage."""
+
+from collections.abc import Hashable
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from slabwork.dsl import Annotator, Settings
+from slabwork.slabs import Batch, Slab
+from slabwork.stages.nlp.annotations import Entity, ScoredEntity
+from slabwork.stages.nlp.errors import UnavailableModelError
+
+if TYPE_CHECKING:
+    from slabwork.stages.nlp.classifier import Classifier
+
+
+class ClassifyTokens(Settings, Annotator[Slab[str], Slab[str, ScoredEntity]], frozen=True):
+    """Marks entities, in place of any earlier ones. A long document is read in overlapping windows."""
+
+    model: str
+    """A name on the Hugging Face hub, or a model's folder. Code that comes with a model is never run."""
+    revision: str = "main"
+    device: str = "cpu"
+    window: int | None = Field(default=None, ge=16)
+    """In the model's own tokens. By default, and at most, as many as the model takes."""
+    batch_size: int = Field(default=8, ge=1)
+    """Windows at a time."""
+
+    def resource_key(self) -> Hashable:
+        return ClassifyTokens, self.model, self.revision, self.device
+
+    def setup(self) -> "Classifier":
+        if not (find_spec("transformers") and find_spec("torch")):
+            raise UnavailableModelError("ClassifyTokens needs its extra: pip install 'slabwork[huggingface]'")
+        from slabwork.stages.nlp.classifier import Classifier
+
+        return Classifier(self.model, self.revision, self.device)
+
+    def annotate_batch(self, batch: Batch[Slab[str]]) -> Batch[Slab[str, ScoredEntity]]:
+        found = self.resource().entities(batch.contents(), self.window, self.batch_size)
+        return batch.put(Entity, found).add(ScoredEntity, [()] * len(batch))
