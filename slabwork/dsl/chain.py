@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeVar, overload
 
 from slabwork.dsl.corpus import Corpus
+from slabwork.dsl.diagram import diagram
 from slabwork.dsl.order import check_objections, shape_after
 from slabwork.dsl.running import Report, Step, check_input, run_alone, run_steps
 from slabwork.dsl.signature import Shape, Signature
@@ -34,6 +35,12 @@ class Chain(Stage):
 
     def __repr__(self) -> str:
         return " >> ".join(stage.stage_name for stage in self.stages) or f"pipeline({self._signature.needs})"
+
+    def __str__(self) -> str:
+        return diagram(self.stages, self._signature)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))  # In a notebook.
 
     def _then(self, stage: Stage) -> Any:
         needs, so_far = self._signature

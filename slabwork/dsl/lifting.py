@@ -24,7 +24,8 @@ class _Each(Converter[Any, Any]):
             raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
         self._needs = stage.signature().needs if isinstance(stage, Stage) else Shape(Any)
         self._gives = shape_after(self._needs, (), stage)
-        self._steps = [Step(inner, on_error == "skip") for inner in stages_of(stage)]
+        self.lifted = stages_of(stage)
+        self._steps = [Step(inner, on_error == "skip") for inner in self.lifted]
 
     @property
     def stage_name(self) -> str:
