@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from slabwork.slabs.columns import Column
 from slabwork.slabs.span_index import Relation, SpanIndex
 from slabwork.slabs.table import Table
 from slabwork.slabs.view import View
+
+if TYPE_CHECKING:
+    import pyarrow
 
 A_co = TypeVar("A_co", bound=Annotation, covariant=True)
 S = TypeVar("S", bound=Span)
@@ -80,6 +83,12 @@ class Layer(_Indexed[A_co]):
         """One field of every annotation, without making the annotations."""
         column = self._view.table.columns[name]
         return column if self._rows is None else column[self._rows]
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """A column for each field, for pandas and Polars. Where subtypes are among the rows, `kind` names them."""
+        from slabwork.slabs.arrow import layer_table
+
+        return layer_table(self._view, self._rows)
 
     @property
     def begins(self) -> Ints:

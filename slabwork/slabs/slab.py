@@ -125,6 +125,11 @@ class SlabOf(Generic[C_co, H_contra]):
         layers = [f"{kind.__name__}: {len(table)}" for kind, table in self._tables.items()]
         return f"Slab({', '.join([reprlib.repr(self._content), f'id={self._id!r}', *layers])})"
 
+    def _repr_html_(self) -> str | None:
+        from slabwork.formats.view import notebook_view  # Notebooks look for this on the class itself.
+
+        return notebook_view(self)
+
 
 def assemble(content: Any, id: str, tables: Tables, edits: int) -> SlabOf[Any, Any]:
     """A slab from tables that have been checked against its content."""
