@@ -19,9 +19,9 @@ from slabwork.stages.ingest.annotations import (
     Table,
     Underline,
 )
-from slabwork.stages.ingest.document import Document, Extracted, Reader
+from slabwork.stages.ingest.document import Document, Extracted, Reader, from_html
 from slabwork.stages.ingest.extract import ExtractText
-from slabwork.stages.ingest.reading import read
+from slabwork.stages.ingest.reading import read, reread
 
 __all__ = [
     "Block",
@@ -46,4 +46,6 @@ __all__ = [
     "Table",
     "Underline",
     "read",
+    "reread",
+    "from_html",
 ]

@@ -73,6 +73,13 @@ class Document:
 Reader: TypeAlias = Callable[[bytes], str | Document]
 
 
+def from_html(html: str) -> Document:
+    """The text and structure of a page or a fragment. `<page-start></page-start>` begins a page."""
+    from slabwork.stages.ingest.markup import lay_out  # Plain text has no need of the parser.
+
+    return lay_out(html)
+
+
 def batch_of(results: Sequence[str | Document], ids: Sequence[str]) -> Batch[Extracted]:
     rich = {number: result for number, result in enumerate(results) if type(result) is Document}
     texts = [result.text if isinstance(result, Document) else result for result in results] if rich else results

@@ -5,13 +5,14 @@ import io
 import os
 import stat
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from slabwork.errors import InputError
+from slabwork.stages.ingest import limits
 
 many_system_calls = threading.Lock()
 """Each call hands the GIL over, and two threads that both make many are slower than one after the other."""
@@ -50,17 +51,22 @@ def resolve(name: str) -> list[tuple[str, str]]:
     return [(match, Path(os.path.relpath(match, root)).as_posix().removesuffix(".")) for match in outermost]
 
 
-def walk(path: str, id: str, excluded: Collection[str]) -> Iterator[File | Unreadable]:
-    """The files at or under a path, in name order. `excluded` holds real paths of folders to stay out of."""
+def walk(path: str, id: str, excluded: set[str], depth: int = 0) -> Iterator[File | Unreadable]:
+    """The files at or under a path, in name order. 
+
+    `excluded` holds real paths of folders to stay out of. Each that is entered joins it, so links cannot loop.
+    """
     try:
         if not os.path.isdir(path):
             yield File(id, os.stat(path).st_size, path)
             return
         if (real := os.path.realpath(path)) in excluded:
             return
+        excluded.add(real)
+        limits.check(depth, limits.DEEPEST_FOLDER, "levels of folders")
         with os.scandir(path) as listing:
             entries = sorted(listing, key=attrgetter("name"))
-    except OSError as error:
+    except (OSError, InputError) as error:
         yield Unreadable(id or path, error)
         return
     prefix = f"{id}/" if id else ""
@@ -68,8 +74,8 @@ def walk(path: str, id: str, excluded: Collection[str]) -> Iterator[File | Unrea
         with many_system_calls:
             found = [_inspect(entry, prefix + entry.name) for entry in entries[first : first + _FILES_AT_A_TIME]]
         for item in found:
-            if isinstance(item, os.DirEntry):  # It may not be this folder again: a link back would loop.
-                yield from walk(item.path, prefix + item.name, {*excluded, real})
+            if isinstance(item, os.DirEntry):
+                yield from walk(item.path, prefix + item.name, excluded, depth + 1)
             elif item:
                 yield item
 

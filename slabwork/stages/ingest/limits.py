@@ -6,11 +6,12 @@ LARGEST_FILE = 1 << 30
 """Bytes in one document: a file, a member of an archive or a row."""
 LARGEST_MARKUP = 256 << 20
 """Bytes of HTML, XML, Markdown or RTF, and of XML in an office file. A parsed tree is many times larger."""
-MOST_ELEMENTS = 10_000_000
+MOST_TAGS = 12_000_000
+MOST_CELLS = 5_000_000
+DEEPEST_MARKUP = 2048
 UNPACKED_FREELY = 256 << 20
 UNPACKED_RATIO = 200
 """A file may unpack to `UNPACKED_FREELY` bytes, or to this many times its size if that is more."""
-MOST_MEMBERS = 5_000_000
 DEEPEST_ARCHIVE = 8
 DEEPEST_FOLDER = 200
 MOST_PAGES = 50_000

@@ -12,7 +12,7 @@ from slabwork.slabs.arrays import Ints
 from slabwork.stages.ingest import flow
 from slabwork.stages.ingest.document import SPAN_COLUMNS, Document
 from slabwork.stages.ingest.flow import BEGIN, END, FIRST, KIND, SECOND
-from slabwork.stages.ingest.numbering import numeral
+from slabwork.stages.ingest.numbering import numeral, whole
 
 WIDEST_TABLE = 16384
 _NO_TEXT = ("script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist", "desc", "rp")
@@ -27,8 +27,7 @@ _EMPHASIS = {
 _CLASS_SELECTOR = re.compile(r"(?:span|p)?\.([\w-]+)")
 
 
-def from_html(markup: str) -> Document:
-    """`<page-start></page-start>` begins a page."""
+def lay_out(markup: str) -> Document:
     tree = LexborHTMLParser(markup)
     facts = list(_prepare(tree))
     serialised = tree.html or ""
@@ -108,16 +107,12 @@ def _emphasis(style: str) -> tuple[int, int]:
 
 def _number_items(items: LexborNode) -> None:
     attributes = items.attributes
-    number = _whole(attributes.get("start"), 1)
+    number = whole(attributes.get("start"), 1)
     for item in items.iter():
         if item.tag == "li":
-            number = _whole(item.attributes.get("value"), number)
+            number = whole(item.attributes.get("value"), number)
             item.attrs["data-list-marker"] = f"{numeral(number, attributes.get('type') or '1')}."
             number += 1
-
-
-def _whole(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else default
 
 
 class _Grid:

@@ -15,3 +15,8 @@ def numeral(number: int, style: str) -> str:
         times, number = divmod(number, value)
         written += letters * times
     return written.upper() if style == "I" else written
+
+
+def whole(text: str | None, default: int) -> int:
+    """A number that an attribute states."""
+    return int(text) if text and text.isdecimal() and len(text) < 10 else default

@@ -4,12 +4,11 @@ import io
 import os
 import shutil
 import subprocess
-from html import escape
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from slabwork.errors import InputError
-from slabwork.stages.ingest import limits
+from slabwork.stages.ingest import limits, writing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -48,4 +47,4 @@ class Recogniser:
         self._seconds_left -= monotonic() - started
         if done.returncode:
             raise InputError(f"Tesseract failed: {' '.join(done.stderr.decode(errors='replace').split())}")
-        return "".join(f"<p>{escape(block)}</p>" for block in done.stdout.decode(errors="replace").split("\n\n"))
+        return writing.paragraphs(done.stdout.decode(errors="replace"))

@@ -1,8 +1,7 @@
 """Web pages."""
 
 from slabwork.stages.ingest.decoding import decode_markup
-from slabwork.stages.ingest.document import Document
-from slabwork.stages.ingest.markup import from_html
+from slabwork.stages.ingest.document import Document, from_html
 
 
 def read(data: bytes) -> Document:

@@ -5,8 +5,7 @@ import re
 from markdown_it import MarkdownIt
 
 from slabwork.stages.ingest.decoding import decode
-from slabwork.stages.ingest.document import Document
-from slabwork.stages.ingest.markup import from_html
+from slabwork.stages.ingest.document import Document, from_html
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=\s*[\w-]+ ?[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)

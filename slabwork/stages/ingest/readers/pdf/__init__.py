@@ -8,8 +8,7 @@ import pypdfium2 as pdfium
 from slabwork.dsl.worker import worker
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, ocr
-from slabwork.stages.ingest.document import Document
-from slabwork.stages.ingest.markup import from_html
+from slabwork.stages.ingest.document import Document, from_html
 from slabwork.stages.ingest.readers.pdf.drawing import Drawing, scan
 from slabwork.stages.ingest.readers.pdf.glyphs import words_of
 from slabwork.stages.ingest.readers.pdf.layout import Sheet, to_html

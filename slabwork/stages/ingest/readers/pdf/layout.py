@@ -10,8 +10,8 @@ from typing import NamedTuple
 from slabwork.stages.ingest.readers.pdf.glyphs import Boxes, Word
 from slabwork.stages.ingest.readers.pdf.lines import BULLET, MARKER, Joiner, Line, in_reading_order, lines_of
 from slabwork.stages.ingest.readers.pdf.tables import Grid, aligned, pieces, ruled
+from slabwork.stages.ingest.writing import PAGE
 
-_PAGE = "<page-start></page-start>"
 _MARGIN = 0.09  # Of the page's height.
 _PAGE_NUMBER = re.compile(r"\W*(page )?0( ?(of|/) ?0)?\W*", re.IGNORECASE)
 _STOP = re.compile(r"[.:;!?。][\"'”’)\]]*$")
@@ -65,14 +65,14 @@ class _Layout:
         last: _Text | Grid | None = None
         for sheet, lines in zip(self.sheets, self.lines, strict=True):
             if isinstance(sheet, str) or not lines:
-                yield from (closing, *waiting, self._close_lists(0), _PAGE, sheet if isinstance(sheet, str) else "")
+                yield from (closing, *waiting, self._close_lists(0), PAGE, sheet if isinstance(sheet, str) else "")
                 closing, waiting, last = "", [], None
                 continue
             heads, feet, body = self._without_margins(sheet, lines)
             blocks = list(self._blocks(sheet, body, last.width if isinstance(last, Grid) else 0))
-            start = _PAGE
+            start = PAGE
             if not (blocks and self._runs_on(last, blocks[0], new_page=True)):
-                yield from (closing, *waiting, _PAGE)
+                yield from (closing, *waiting, PAGE)
                 closing, waiting, last, start = "", [], None, ""
             waiting += heads
             for block in blocks:
