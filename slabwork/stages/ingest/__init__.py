@@ -45,7 +45,7 @@ __all__ = [
     "Structure",
     "Table",
     "Underline",
+    "from_html",
     "read",
     "reread",
-    "from_html",
 ]

@@ -52,7 +52,7 @@ def resolve(name: str) -> list[tuple[str, str]]:
 
 
 def walk(path: str, id: str, excluded: set[str], depth: int = 0) -> Iterator[File | Unreadable]:
-    """The files at or under a path, in name order. 
+    """The files at or under a path, in name order.
 
     `excluded` holds real paths of folders to stay out of. Each that is entered joins it, so links cannot loop.
     """

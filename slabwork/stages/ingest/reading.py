@@ -38,7 +38,7 @@ def read(
 
     A file's id is its path under its input. Each row of a JSON Lines, CSV or Parquet file is a document.
     """
-    names = list(map(os.fspath, inputs))
+    names = [os.fspath(name) for name in inputs]
     roots = [(path, id, path == name) for name in names for path, id in resolve(name)]
     source = _Files(roots, {os.path.realpath(folder) for folder in exclude}, Fields(text_field, id_field))
     return SlabOf(Corpus[Slab[bytes]](source, backend))
@@ -55,7 +55,9 @@ def reread(locations: Sequence[str], *, text_field: str = "text", id_field: str 
             continue
         file = File(os.path.basename(path), os.path.getsize(path), path)
         is_container = path.lower().endswith(_CONTAINER_SUFFIXES)
-        for entry in unpack(file, Fields(text_field, id_field), is_input=False, wanted=set(wanted)) if is_container else [file]:
+        for entry in (
+            unpack(file, Fields(text_field, id_field), is_input=False, wanted=set(wanted)) if is_container else [file]
+        ):
             if not isinstance(entry, Unreadable) and entry.location in wanted:
                 found.append(entry)
                 wanted.remove(entry.location)

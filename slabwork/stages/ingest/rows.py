@@ -37,7 +37,8 @@ class NoTextFieldError(InputError):
     @staticmethod
     def among(names: Iterable[str], field: str) -> "NoTextFieldError":
         names = ", ".join(name[:40] for name in islice(names, 30))
-        return NoTextFieldError(f"It has no field {field!r}. Name the text field (--text-field), one of: {names}.")
+        fix = f"Name the text field (--text-field), one of: {names}." if names else "It is empty."
+        return NoTextFieldError(f"It has no field {field!r}. {fix}")
 
 
 Numbered: TypeAlias = Iterator[tuple[int, Record | InputError]]

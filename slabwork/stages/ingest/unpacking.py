@@ -77,7 +77,9 @@ class _Unpacker:
         if kind in media.ARCHIVES or kind == media.MAIL:
             limits.check(place.depth + 1, limits.DEEPEST_ARCHIVE, "levels of archives")
         if kind in MEMBERS:
-            yield from self._members(MEMBERS[kind](stream, self.budget), place, "" if place.is_input else f"{place.id}/")
+            yield from self._members(
+                MEMBERS[kind](stream, self.budget), place, "" if place.is_input else f"{place.id}/"
+            )
         elif kind in media.ARCHIVES:
             name = place.name.rpartition(".")[0] + ".tar" * place.name.lower().endswith(_TAR_SUFFIXES)
             inner = metered(decompress(stream, kind), self.budget)

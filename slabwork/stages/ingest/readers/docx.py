@@ -59,9 +59,15 @@ class _Numbering:
         for part in parts:
             abstract = {attributes_of(e).get("abstractNumId", ""): e for e in part.iterfind("{*}abstractNum")}
             for own in part.iterfind("{*}num"):
-                id, base = attributes_of(own).get("numId", ""), attributes_of(own.find("{*}abstractNumId")).get("val", "")
+                id, base = (
+                    attributes_of(own).get("numId", ""),
+                    attributes_of(own.find("{*}abstractNumId")).get("val", ""),
+                )
                 levels = [*(abstract[base].iter("{*}lvl") if base in abstract else ()), *own.iter("{*}lvl")]
-                self._lists[id] = base, {self._level(e): {name_of(s): attributes_of(s).get("val", "") for s in e} for e in levels}
+                self._lists[id] = (
+                    base,
+                    {self._level(e): {name_of(s): attributes_of(s).get("val", "") for s in e} for e in levels},
+                )
                 for override in own.iterfind("{*}lvlOverride[{*}startOverride]"):
                     start = attributes_of(override.find("{*}startOverride")).get("val")
                     self._restarts[id, self._level(override)] = whole(start, 1)

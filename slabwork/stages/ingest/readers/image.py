@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, ocr, writing
@@ -25,7 +25,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
             yield image
     except Image.DecompressionBombError:
         limits.check(limits.MOST_PIXELS + 1, limits.MOST_PIXELS, "pixels")
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError("The image is damaged, or is not of the type that its name gives.") from None
     except (OSError, SyntaxError) as error:
         raise InputError(f"The image is damaged: {error}") from None

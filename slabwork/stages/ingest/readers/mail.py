@@ -27,13 +27,17 @@ def parts(message: Any, is_related: bool = False) -> Iterator[tuple[EmailMessage
     kind = message.get_content_type()
     if kind.startswith("multipart/") and message.is_multipart() and kind not in _ENCRYPTED:
         inner = [list(parts(part, kind == "multipart/related")) for part in message.get_payload()]
-        bodies = [n for n, own in enumerate(inner) if any(not attached and _content(part).strip() for part, attached in own)]
+        bodies = [
+            n for n, own in enumerate(inner) if any(not attached and _content(part).strip() for part, attached in own)
+        ]
         for number, own in enumerate(inner):
             is_chosen = kind != "multipart/alternative" or number in bodies[-1:]
             yield from ((part, attached) for part, attached in own if attached or is_chosen)
     elif kind in ("text/plain", "text/html") or (kind.startswith("multipart/") and not message.is_multipart()):
         yield message, message.is_attachment() or bool(message.get_filename())
-    elif not kind.endswith("-signature") and not (is_related and not message.is_attachment() and kind != "application/pdf"):
+    elif not kind.endswith("-signature") and not (
+        is_related and not message.is_attachment() and kind != "application/pdf"
+    ):
         yield message, kind not in _ENCRYPTED
 
 

@@ -73,7 +73,9 @@ class _Writer:
         if name == "list":
             return self._items(element, attributes)
         if name == "table":
-            rows = element.xpath("*[local-name()='table-row'] | *[contains(local-name(), '-row')]/*[local-name()='table-row']")
+            rows = element.xpath(
+                "*[local-name()='table-row'] | *[contains(local-name(), '-row')]/*[local-name()='table-row']"
+            )
             return writing.table(writing.with_bold_header([cells for row in rows if (cells := self._cells(row))]))
         self._paragraphs += name in ("p", "h")
         html = self.children(element, style | self._style(attributes.get("style-name")))
@@ -87,14 +89,18 @@ class _Writer:
         self._list = self._lists.get(attributes.get("style-name"), self._list if self._numbers else None)
         levels = [attributes_of(level) for level in (self._list if self._list is not None else ())]
         own = levels[len(self._numbers)] if len(self._numbers) < len(levels) else {}
-        goes_on = not self._numbers and (attributes.get("continue-numbering") == "true" or "continue-list" in attributes)
+        goes_on = not self._numbers and (
+            attributes.get("continue-numbering") == "true" or "continue-list" in attributes
+        )
         self._numbers.append(self._last_number if goes_on else whole(own.get("start-value"), 1) - 1)
         parts = []
         for item in element:
             marker = ""
             if own.get("num-format") and name_of(item) == "list-item" and len(item) and name_of(item[0]) != "list":
                 self._numbers[-1] = whole(attributes_of(item).get("start-value"), self._numbers[-1] + 1)
-                shown = [numeral(n or 1, at.get("num-format", "1")) for n, at in zip(self._numbers, levels, strict=False)]
+                shown = [
+                    numeral(n or 1, at.get("num-format", "1")) for n, at in zip(self._numbers, levels, strict=False)
+                ]
                 marker = ".".join(shown[-whole(own.get("display-levels"), 1) :])
                 marker = f"{own.get('num-prefix', '')}{marker}{own.get('num-suffix', '')}".strip()[:100]
             numbered = f' data-list-marker="{escape(marker)}"' if marker else ""

@@ -45,7 +45,10 @@ def _html(element: Element, relations: _Relations, bulleted: bool = False) -> st
         return writing.table(
             [
                 writing.TableCell(
-                    _html(cell, relations), whole(cell.get("rowSpan"), 1), whole(cell.get("gridSpan"), 1), header and not n
+                    _html(cell, relations),
+                    whole(cell.get("rowSpan"), 1),
+                    whole(cell.get("gridSpan"), 1),
+                    header and not n,
                 )
                 for cell in row.iterfind("{*}tc")
                 if cell.get("hMerge") not in _ON and cell.get("vMerge") not in _ON

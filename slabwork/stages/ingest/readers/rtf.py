@@ -100,7 +100,7 @@ class _Reader:
             state["font"] = number
         elif word == "ansicpg" or (word == "fcharset" and (number or 0) > 2):
             with suppress(LookupError):
-                name = codecs.lookup(f"cp{number}" if word == "ansicpg" else charset_map[number]).name
+                name = codecs.lookup(f"cp{number}" if word == "ansicpg" else charset_map[number or 0]).name
                 self.encodings[None if word == "ansicpg" else state["font"]] = name
         elif word in _SWITCHES or word == "ulnone":
             state[_SWITCHES.get(word, "u")] = number != 0 and word != "ulnone"

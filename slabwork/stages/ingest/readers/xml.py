@@ -17,7 +17,12 @@ def parse(data: bytes, encoding: str | None = None) -> Element:
     """Loads no DTD and expands no entity."""
     limits.check(data.count(b"<"), limits.MOST_TAGS, "tags")
     parser = etree.XMLParser(
-        encoding=encoding, resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
+        encoding=encoding,
+        resolve_entities=False,
+        no_network=True,
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     try:
         return etree.fromstring(data, parser)

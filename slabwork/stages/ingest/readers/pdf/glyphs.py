@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 import struct
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from html import escape
@@ -22,6 +23,8 @@ _BOLD, _ITALIC, _UNDERLINE = 1, 2, 4
 _BOLD_NAME = re.compile(rb"bold|black|heavy|demi|cmbx|sfbx|-medi(?!um)|[-,.]bd?i?$", re.IGNORECASE)
 _ITALIC_NAME = re.compile(rb"ital|oblique|cmti|sfti|[-,.]b?it?$", re.IGNORECASE)
 _ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
+_ACCENTS = dict(zip("´`¨ˆ˜¸ˇ˚", "\u0301\u0300\u0308\u0302\u0303\u0327\u030c\u030a", strict=True))
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 # PDFium reports a hyphen that ends a line as U+0002.
 _PLAIN = {2: "-", 0xFFFE: "-"} | dict(enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"], 0xFB00))
 
@@ -85,7 +88,8 @@ def words_of(page: pdfium.PdfPage, drawing: Drawing) -> tuple[list[Word], Boxes,
         targets.append(target)
 
     gaps = np.maximum(boxes[1:, 0] - boxes[:-1, 2], boxes[:-1, 0] - boxes[1:, 2])
-    apart = (gaps > 0.2 * sizes[1:]) & (np.diff(owners) != 0) | (np.abs(np.diff(baselines)) > 0.7 * sizes[1:])
+    apart = _are_spaces(gaps / sizes[1:], len(spaces) < 0.05 * len(shown))
+    apart |= (gaps > 0.2 * sizes[1:]) & (np.diff(owners) != 0) | (np.abs(np.diff(baselines)) > 0.7 * sizes[1:])
     starts = np.flatnonzero(np.r_[len(shown) > 0, (np.diff(shown) > 1) | apart & (turns[1:] == turn)])
     words = []
     if len(starts):
@@ -94,6 +98,7 @@ def words_of(page: pdfium.PdfPage, drawing: Drawing) -> tuple[list[Word], Boxes,
         style_list, tags = styles.tolist(), {style: _tags(style, targets) for style in np.unique(styles).tolist()}
         for first, last, place in zip(starts.tolist(), [*starts[1:].tolist(), len(shown)], places, strict=True):
             word, own = text[numbers[first] : numbers[last - 1] + 1], style_list[first:last]
+            word = _with_accents(word, boxes[first:last]) if _ACCENT.search(word) else word
             cuts = [0, *(n for n in range(1, len(own)) if own[n] != own[n - 1])] if len(set(own)) > 1 else [0]
             html = "".join(
                 tags[own[a]][0] + escape(_plain(word[a:b])) + tags[own[a]][1]
@@ -108,9 +113,29 @@ def words_of(page: pdfium.PdfPage, drawing: Drawing) -> tuple[list[Word], Boxes,
     return words, rules, dots, _upright([page.get_bbox()], turn)
 
 
+def _are_spaces(gaps: Any, draws_no_spaces: bool) -> Any:
+    """PDFium misses the spaces of a tightly set line. In letter-spaced text the gaps beside a gap are as wide."""
+    beside = np.minimum(np.r_[0, gaps[:-1]], np.r_[gaps[1:], 0]).clip(0)[: len(gaps)]
+    return (gaps - beside > 0.09) & draws_no_spaces
+
+
+def _with_accents(word: str, boxes: Boxes) -> str:
+    """Typesetters draw an accent over its letter as a sign of its own. Each moves to behind its letter."""
+    letters = list(word)
+    for at in [match.start() for match in _ACCENT.finditer(word)]:
+        middle = (boxes[at, 0] + boxes[at, 2]) / 2
+        for other in (at - 1, at + 1):
+            if 0 <= other < len(word) and word[other].isalpha() and boxes[other, 0] < middle < boxes[other, 2]:
+                first, letter = min(at, other), word[other].replace("ı", "i")
+                letters[first : first + 2] = letter, _ACCENTS[word[at]]
+                break
+    return "".join(letters)
+
+
 def _plain(text: str) -> str:
     """PDFium gives a letter beyond U+FFFF as two halves."""
-    return text.translate(_PLAIN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    whole = text.translate(_PLAIN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFC", whole)
 
 
 def _tags(style: int, targets: list[str]) -> tuple[str, str]:
