@@ -7,6 +7,7 @@ from slabwork.backends.errors import BackendError
 from slabwork.dsl import Backend, Held, Local
 
 if TYPE_CHECKING:
+    from slabwork.backends.mpi import Mpi
     from slabwork.backends.processes import Processes
 else:
 
@@ -23,4 +24,4 @@ def backend_named(name: str, workers: int | None = None) -> Backend:
     return backend
 
 
-__all__ = ["Backend", "BackendError", "Held", "Local", "Processes", "backend_named"]
+__all__ = ["Backend", "BackendError", "Held", "Local", "Mpi", "Processes", "backend_named"]

@@ -27,7 +27,7 @@ def add_inputs(command: argparse.ArgumentParser) -> None:
     command.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder or a glob")
     command.add_argument("--text-field", default="text", metavar="NAME", help="a row's text (default: text)")
     command.add_argument("--id-field", default="id", metavar="NAME", help="a row's id (default: id)")
-    command.add_argument("--backend", choices=["local", "processes"], default="local", help="where the work runs")
+    command.add_argument("--backend", choices=["local", "processes", "mpi"], default="local", help="where the work runs")
     command.add_argument("--workers", type=positive, metavar="N", help="default: one for each core")
 
 

@@ -1,0 +1,108 @@
+"""Ranks that we start on this machine. They hear the driver, which is outside MPI, through a private socket."""
+
+import faulthandler
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from functools import partial
+from time import monotonic
+from typing import IO
+
+from slabwork.backends.crew import Crew
+from slabwork.backends.errors import BackendError
+from slabwork.backends.links import SocketLink, SocketLinks
+from slabwork.backends.mpi_job import check_size
+from slabwork.backends.remote import thread_limits
+from slabwork.backends.station import end_process_group, serve
+
+_GREETING = struct.Struct("=2q80s")
+_SECONDS_TO_START = 120
+_SECONDS_TO_END = 2
+_SCHEDULERS = ("SLURM_", "PBS_", "LSB_", "PE_", "LOADL_")  # With these, mpiexec would place ranks on other machines.
+_ONE_MACHINE = {"UCX_TLS": "self,sm", "HYDRA_IFACE": "lo0" if sys.platform == "darwin" else "lo"}
+_OPEN_MPI = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+
+
+class OwnRanks:
+    def __init__(self, workers: int) -> None:
+        program = shutil.which("mpiexec", path=os.path.dirname(sys.executable)) or shutil.which("mpiexec")
+        if program is None:
+            raise BackendError("There is no mpiexec. Load your site's MPI, or run: pip install mpich")
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_SCHEDULERS)}
+        variables = _ONE_MACHINE | _OPEN_MPI | thread_limits(workers) | variables
+        variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+        self._connections: list[socket.socket] = []
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            socket.socket(socket.AF_UNIX) as door,
+            tempfile.TemporaryFile() as log,
+        ):
+            door.bind(f"{folder}/s")
+            door.listen(workers)
+            command = [program, "-n", str(workers), sys.executable, "-P", "-m", __name__, f"{folder}/s"]
+            # In a session of their own, the ranks leave Ctrl-C to the driver.
+            self._mpiexec = subprocess.Popen(
+                command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            )
+            try:
+                ranks = dict(self._admit(door, workers, log) for _ in range(workers))
+            except BaseException:
+                door.close()
+                self.end(False)
+                raise
+        self.crew = Crew(SocketLinks([ranks[rank] for rank in range(workers)]), _describe_loss)
+
+    def end(self, _: bool) -> None:
+        for connection in self._connections:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        for insist in (self._mpiexec.terminate, self._mpiexec.kill):
+            with suppress(subprocess.TimeoutExpired):
+                self._mpiexec.wait(_SECONDS_TO_END)
+                return
+            insist()
+        self._mpiexec.wait()
+
+    def _admit(self, door: socket.socket, workers: int, log: IO[bytes]) -> tuple[int, socket.socket]:
+        door.settimeout(0.1)
+        deadline = monotonic() + _SECONDS_TO_START
+        while self._mpiexec.poll() is None and monotonic() < deadline:
+            with suppress(TimeoutError):
+                connection = door.accept()[0]
+                self._connections.append(connection)
+                if greeting := connection.recv(_GREETING.size, socket.MSG_WAITALL):
+                    rank, size, library = _GREETING.unpack(greeting)
+                    check_size(workers, size, library.decode(errors="replace"))
+                    socket.send_fds(connection, [b"."], [1, 2])  # Stages print where we do; mpiexec does not.
+                    return rank, connection
+        log.seek(0)
+        raise BackendError(f"mpiexec could not start {workers} ranks:\n{log.read().decode(errors='replace')[-2000:]}")
+
+
+def _describe_loss(number: int) -> str:
+    return f"An MPI rank ended or was killed before its work was done. Rank {number} was the first to go silent."
+
+
+def _work(door: str) -> None:
+    from mpi4py import MPI
+
+    from slabwork.backends.mpi_links import meet
+
+    world, connection = MPI.COMM_WORLD, socket.socket(socket.AF_UNIX)
+    connection.connect(door)
+    connection.sendall(_GREETING.pack(world.rank, world.size, MPI.Get_library_version().encode()))
+    for stream, descriptor in enumerate(socket.recv_fds(connection, 1, 2)[1], 1):
+        os.dup2(descriptor, stream)
+        os.close(descriptor)
+    faulthandler.enable()
+    serve(SocketLink(connection), partial(meet, world))
+    end_process_group()
+
+
+if __name__ == "__main__":
+    _work(sys.argv[1])
