@@ -21,18 +21,25 @@ from slabwork.backends.remote import thread_limits
 from slabwork.backends.station import end_process_group, serve
 
 _GREETING = struct.Struct("=2q80s")
+_BESIDE_PYTHON = os.path.dirname(sys.executable)
 _SECONDS_TO_START = 120
 _SECONDS_TO_END = 2
 _SCHEDULERS = ("SLURM_", "PBS_", "LSB_", "PE_", "LOADL_")  # With these, mpiexec would place ranks on other machines.
-_ONE_MACHINE = {"UCX_TLS": "self,sm", "HYDRA_IFACE": "lo0" if sys.platform == "darwin" else "lo"}
+_ONE_MACHINE = {"UCX_TLS": "self,sm"}
 _OPEN_MPI = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+
+
+def local_mpiexec() -> str:
+    """MPICH's launcher for one machine comes first, since its general one listens on every network interface."""
+    for name, folder in (("mpiexec.gforker", _BESIDE_PYTHON), ("mpiexec", _BESIDE_PYTHON), ("mpiexec", None)):
+        if program := shutil.which(name, path=folder):
+            return program
+    raise BackendError("There is no mpiexec. Load your site's MPI, or run: pip install mpich")
 
 
 class OwnRanks:
     def __init__(self, workers: int) -> None:
-        program = shutil.which("mpiexec", path=os.path.dirname(sys.executable)) or shutil.which("mpiexec")
-        if program is None:
-            raise BackendError("There is no mpiexec. Load your site's MPI, or run: pip install mpich")
+        program = local_mpiexec()
         variables = {name: value for name, value in os.environ.items() if not name.startswith(_SCHEDULERS)}
         variables = _ONE_MACHINE | _OPEN_MPI | thread_limits(workers) | variables
         variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))

@@ -20,6 +20,13 @@ class Usage(NamedTuple):
     cpu_seconds: float
     stage_seconds: Mapping[str, float]
 
+    def after(self, earlier: "Usage") -> "Usage":
+        """Of both spells together."""
+        names = {**earlier.stage_seconds, **self.stage_seconds}
+        stages = {name: earlier.stage_seconds.get(name, 0) + self.stage_seconds.get(name, 0) for name in names}
+        peak = max(earlier.peak_bytes, self.peak_bytes)
+        return Usage(earlier.bytes_sent + self.bytes_sent, peak, earlier.cpu_seconds + self.cpu_seconds, stages)
+
     @staticmethod
     def take(bytes_sent: int = 0, *, restart_peak: bool = True) -> "Usage":
         stages, worker.stage_seconds = dict(worker.stage_seconds), type(worker.stage_seconds)(float)

@@ -1,8 +1,9 @@
 """A lazy collection of slabs, spread over a backend's workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
@@ -10,46 +11,16 @@ from slabwork import progress
 from slabwork.dsl.backend import Backend, Held
 from slabwork.dsl.local import Local
 from slabwork.dsl.order import check_objections
-from slabwork.dsl.running import Report, Step, check_input, run_steps
+from slabwork.dsl.recipe import Placed as Placed
+from slabwork.dsl.recipe import Recipe, Store
+from slabwork.dsl.running import Report, Step
 from slabwork.dsl.signature import Shape
-from slabwork.dsl.source import InMemory, Loader, Parcel, Source, parcels
+from slabwork.dsl.source import IN_RUNS, Dealing, InMemory, Parcel, Source
 from slabwork.dsl.stage import Out, Out_co, Stage
 from slabwork.errors import Failure
 from slabwork.slabs import Batch, Slab, SlabOf
 
 R = TypeVar("R")
-Placed = tuple[Batch[Out], Sequence[int]]
-"""A batch, and where each of its documents stands in the input."""
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    """All that a worker needs to turn a parcel into a finished batch."""
-
-    loader: Loader
-    steps: tuple[Step, ...] = ()
-    needs: Shape | None = None
-
-    def prepare(self, parcel: Parcel, report: Report) -> Placed[Any]:
-        batch, errors = self.loader(parcel.entries)
-        places = parcel.places
-        skip_errors = bool(self.steps) and self.steps[0].skip_errors
-        for number, error in errors.items():
-            report.record(places[number], parcel.entries[number].id, "read", error, skip_errors=skip_errors)
-        if errors:
-            places = [place for number, place in enumerate(places) if number not in errors]
-        if self.needs and len(batch):
-            check_input(self.needs, batch, self.steps[0].stage.stage_name)
-        return run_steps(self.steps, batch, places, report)
-
-    def finish(self, parcel: Parcel) -> tuple[Batch[Any], Report]:
-        report = Report()
-        return self.prepare(parcel, report)[0], report
-
-    def fold(self, function: Callable[[Iterator[Placed[Any]]], R], share: Iterator[Parcel]) -> tuple[R, Report]:
-        report = Report()
-        prepared = (self.prepare(parcel, report) for parcel in share)
-        return function(placed for placed in prepared if len(placed[0])), report
 
 
 class Corpus(Generic[Out_co]):
@@ -58,10 +29,13 @@ class Corpus(Generic[Out_co]):
     As the content of a slab, it takes corpus-wide layers.
     """
 
-    def __init__(self, source: Source, backend: Backend | None = None, recipe: _Recipe | None = None) -> None:
+    def __init__(
+        self, source: Source, backend: Backend | None = None, recipe: Recipe | None = None, dealing: Dealing = IN_RUNS
+    ) -> None:
         self.backend: Backend = backend or Local()
         self._source = source
-        self._recipe = recipe or _Recipe(source.loader)
+        self._recipe = recipe or Recipe(source.loader)
+        self._dealing = dealing
         self._report = Report()
 
     @staticmethod
@@ -88,11 +62,20 @@ class Corpus(Generic[Out_co]):
         check_objections(self.stages, [step.stage for step in steps])
         recipe = self._recipe
         needs_first = recipe.needs if recipe.steps or not steps else needs
-        return Corpus(self._source, self.backend, _Recipe(recipe.loader, (*recipe.steps, *steps), needs_first))
+        return self._with(replace(recipe, steps=(*recipe.steps, *steps), needs=needs_first))
 
     def before(self, stage_number: int) -> "Corpus[Any]":
         """The corpus as it enters one of its stages."""
-        return Corpus(self._source, self.backend, _Recipe(self._recipe.loader, self._recipe.steps[:stage_number]))
+        return self._with(Recipe(self._recipe.loader, self._recipe.steps[:stage_number]))
+
+    def dealt(self, dealing: Dealing) -> "Corpus[Out_co]":
+        return Corpus(self._source, self.backend, self._recipe, dealing)
+
+    def kept_in(self, store: Store) -> "Corpus[Out_co]":
+        return self._with(replace(self._recipe, store=store))
+
+    def _with(self, recipe: Recipe) -> "Corpus[Any]":
+        return Corpus(self._source, self.backend, recipe, self._dealing)
 
     def __iter__(self) -> Iterator[Out_co]:
         for batch in self.batches():
@@ -100,25 +83,39 @@ class Corpus(Generic[Out_co]):
 
     def batches(self) -> Iterator[Batch[Out_co]]:
         """The slabs as columns, a batch at a time."""
-        total = self._report = Report()
-        for batch, report in self.backend.stream(self._recipe.finish, self._parcels()):
-            total.update(report)
-            if len(batch):
-                yield batch
+        recipe, parcels, total = self.begin_pass(streamed=True)
+        finished = self.backend.stream(recipe.finish, parcels, on_demand=self._dealing.on_demand)
+        while together := list(islice(finished, self.backend.workers if self._dealing.interleaved else 1)):
+            for _, report in together:
+                total.update(report)
+            placed = [each for pieces, _ in together for each in pieces]
+            if self._dealing.interleaved and len(placed) > 1:
+                slabs = {place: slab for batch, places in placed for place, slab in zip(places, batch, strict=True)}
+                yield Batch.of(slabs[place] for place in sorted(slabs))
+            else:
+                yield from (batch for batch, _ in placed)
 
     def fold(self, function: Callable[[Iterator[Placed[Out_co]]], R]) -> Held[R]:
         """One pass, in which each worker calls `function` on its share of the batches and keeps the result."""
-        held = self.backend.consume(partial(self._recipe.fold, function), self._parcels())
-        self._report = Report()
+        recipe, parcels, total = self.begin_pass(streamed=False)
+        held = self.backend.consume(partial(recipe.fold, function), parcels, on_demand=self._dealing.on_demand)
         for report in self.backend.collect(itemgetter(1), held):
-            self._report.update(report)
+            total.update(report)
         return self.backend.map(itemgetter(0), held)
 
-    def _parcels(self) -> Iterator[Parcel]:
-        dealt = 0
-        for parcel in parcels(self._source, self.backend.workers):
-            yield parcel
-            progress.report("Reading documents", dealt := dealt + len(parcel.entries))
+    def begin_pass(self, *, streamed: bool) -> tuple[Recipe, Iterable[Parcel], Report]:
+        """What the workers do, what they do it to, and where the documents that they leave out are to be noted."""
+        self._report = Report()
+        parcels = self._dealing.cut(self._source, self.backend, streamed)
+        # Parcels that are already on the workers do not come as an iterator, and must not be drawn through here.
+        return self._recipe.opened(), _counted(parcels) if isinstance(parcels, Iterator) else parcels, self._report
 
     def __repr__(self) -> str:
         return f"Corpus({' >> '.join(stage.stage_name for stage in self.stages)})"
+
+
+def _counted(parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    dealt = 0
+    for parcel in parcels:
+        yield parcel
+        progress.report("Reading documents", dealt := dealt + len(parcel.entries))

@@ -1,13 +1,15 @@
 """Where a corpus's documents come from, and how they are cut into parcels for the workers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from slabwork.dsl.backend import Backend
 from slabwork.errors import PipelineError
 from slabwork.slabs import Batch, SlabOf
+from slabwork.slabs.arrays import Rows
 
 # A larger parcel repeats fewer distinct strings; a smaller one needs less memory.
 PARCEL_BYTES = 2 << 20
@@ -48,28 +50,58 @@ class Parcel(NamedTuple):
     entries: Sequence[Entry]
 
 
-def parcels(source: Source, workers: int) -> Iterator[Parcel]:
-    """Rounds of one parcel for each worker, about equal in bytes within a round."""
-    pending: list[Entry] = []
-    totals: list[int] = []
-    total = dealt = 0
-    size = source.size
+class Window(NamedTuple):
+    """A stretch of the input that the driver holds while it deals it out."""
+
+    first: int
+    entries: Sequence[Entry]
+    sizes: Rows
+
+
+class Dealing(NamedTuple):
+    """How a corpus is cut into parcels, and how they get to the workers."""
+
+    cut: Callable[[Source, Backend, bool], Iterable[Parcel]]
+    """Its last argument says that the results are streamed, and so must soon be back in input order."""
+    on_demand: bool = False
+    interleaved: bool = False
+    """The parcels come in rounds of one for each worker, and only a whole round is a stretch of the input."""
+
+
+def windows(source: Source, limit: int) -> Iterator[Window]:
+    """Each but the last has at least `limit` bytes."""
+    entries: list[Entry] = []
+    sizes: list[int] = []
+    room, first, size_of = limit, 0, source.size
     for entry in source.entries():
-        pending.append(entry)
-        totals.append(total := total + size(entry) + _BYTES_A_DOCUMENT)
-        if total >= workers * PARCEL_BYTES:
-            yield from _cut(pending, totals, dealt, workers)
-            pending, totals, total, dealt = [], [], 0, dealt + len(pending)
-    if pending:
-        yield from _cut(pending, totals, dealt, workers)
+        entries.append(entry)
+        sizes.append(size := size_of(entry) + _BYTES_A_DOCUMENT)
+        if (room := room - size) <= 0:
+            yield Window(first, entries, np.array(sizes))
+            entries, sizes, room, first = [], [], limit, first + len(entries)
+    if entries:
+        yield Window(first, entries, np.array(sizes))
 
 
-def _cut(entries: Sequence[Entry], totals: Sequence[int], first_place: int, workers: int) -> Iterator[Parcel]:
-    middles = (np.array(totals) + np.array([0, *totals[:-1]])) / 2
-    cuts = np.searchsorted(middles, np.linspace(0, totals[-1], workers + 1)).tolist()
-    for first, last in pairwise(cuts):
-        if first < last:
-            yield Parcel(range(first_place + first, first_place + last), entries[first:last])
+def even_runs(sizes: Rows, count: int) -> Iterator[slice]:
+    """`count` runs, about equal in bytes. Some may be empty."""
+    middles = np.cumsum(sizes) - sizes / 2
+    return starmap(slice, pairwise(np.searchsorted(middles, np.linspace(0, sizes.sum(), count + 1)).tolist()))
+
+
+def parcels(source: Source, at_a_time: int, limit: int) -> Iterator[Parcel]:
+    """Stretches of the input, of which `at_a_time` share `limit` bytes about equally."""
+    for first, entries, sizes in windows(source, limit):
+        for run in even_runs(sizes, at_a_time):
+            if run.start < run.stop:
+                yield Parcel(range(first + run.start, first + run.stop), entries[run])
+
+
+def _in_runs(source: Source, backend: Backend, _: bool) -> Iterator[Parcel]:
+    return parcels(source, backend.workers, backend.workers * PARCEL_BYTES)
+
+
+IN_RUNS = Dealing(_in_runs)
 
 
 def _load_slabs(slabs: Sequence[SlabOf[Any, Any]]) -> tuple[Batch[Any], Mapping[int, Exception]]:

@@ -19,6 +19,9 @@ class Resources:
         # A thread that no backend owns closes its resources when it ends, or at exit.
         weakref.finalize(self, self._closing.close)
 
+    def __len__(self) -> int:
+        return len(self._made)
+
     def get(self, key: Hashable, make: Callable[[], Any], close: Callable[[Any], None]) -> Any:
         if key not in self._made:
             self._made[key] = make()
