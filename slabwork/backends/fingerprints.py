@@ -129,9 +129,8 @@ def _version(module: str | None) -> str | None:
     if top in sys.stdlib_module_names:
         return "standard"
     package = sys.modules.get(top)
-    if top != "__main__" and {"site-packages", "dist-packages"} & set(
-        Path(getattr(package, "__file__", "") or "").parts
-    ):
+    folders = Path(getattr(package, "__file__", None) or "").parts
+    if top != "__main__" and {"site-packages", "dist-packages"} & set(folders):
         return str(getattr(package, "__version__", "installed"))
     return None
 

@@ -38,7 +38,7 @@ def read_frame(
             raise InputError(f"There is no column {text_field!r}. Name the text field: {', '.join(data.columns)}.")
         names = [name for name in (id_field, text_field) if name in data.columns]
         rows = data.select(*["`" + name.replace("`", "``") + "`" for name in names]).rdd
-        data = rows.map(tuple if len(names) == 2 else itemgetter(0))  # type: ignore[arg-type]
+        data = rows.map(tuple if len(names) == 2 else itemgetter(0))
     source = _Rows(data, backend)
     return SlabOf(Corpus[Slab[str]](source, backend, dealing=Dealing(lambda *_: source.parcels())))
 

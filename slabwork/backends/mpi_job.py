@@ -70,7 +70,8 @@ def join(launch: Launch) -> Crew:
             quitting.start()
             quitting.join(_SECONDS_TO_QUIT + launch.tasks / 100)
             if not quitting.is_alive():
-                return MPI.Finalize()
+                MPI.Finalize()
+                return
         MPI.COMM_WORLD.Abort(1)
 
     atexit.register(leave)

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 from uuid import uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -20,6 +20,8 @@ from slabwork.backends.errors import BackendError
 Frame: TypeAlias = NDArray[np.uint8]
 Packet: TypeAlias = Sequence[Frame]
 """A pickle, and then its large arrays, which are not copied into it."""
+Addressee: TypeAlias = Literal["worker", "peer", "driver"]
+"""The driver sends to a worker. A worker sends to a peer, or to the driver, which knows the classes that it sent."""
 
 _LARGE_BYTES = 1 << 16
 _tokens: WeakKeyDictionary[type, str] = WeakKeyDictionary()
@@ -32,17 +34,17 @@ def _pickler_class() -> Any:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):
-        reply: bool
+        to: Addressee
         copied: dict[str, type]
 
         def reducer_override(self, value: Any) -> Any:
             if not isinstance(value, type):
                 return super().reducer_override(value)
             # A copy that came home would overwrite the methods of the driver's own class.
-            if self.reply and value in _tokens:
+            if self.to == "driver" and value in _tokens:
                 return _known_class, (_tokens[value],)
             reduced = super().reducer_override(value)
-            if reduced is not NotImplemented and not self.reply:
+            if reduced is not NotImplemented and (self.to == "worker" or value in _tokens):
                 token = _tokens.setdefault(value, uuid4().hex)
                 self.copied[token] = _classes[token] = value
             return reduced
@@ -54,8 +56,7 @@ def _known_class(token: str) -> type:
     return _classes[token]
 
 
-def pack(value: object, *, reply: bool = False) -> Packet:
-    """A `reply` goes to the driver, which knows the classes that it sent."""
+def pack(value: object, *, to: Addressee = "worker") -> Packet:
     file, frames = io.BytesIO(), list[Frame]()
 
     def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -65,7 +66,7 @@ def pack(value: object, *, reply: bool = False) -> Packet:
         return False
 
     pickler = _pickler_class()(file, 5, stays_inside)
-    pickler.reply, pickler.copied = reply, {}
+    pickler.to, pickler.copied = to, {}
     try:
         pickler.dump(value)
         pickler.dump(dict(pickler.copied))
@@ -108,7 +109,7 @@ class Surroundings(NamedTuple):
 def pack_error(error: BaseException) -> Packet:
     """Pickling alone would lose the cause and the traceback."""
     cause = error.__cause__ and _sendable(error.__cause__)
-    return pack((_sendable(error), cause, "".join(traceback.format_exception(error))), reply=True)
+    return pack((_sendable(error), cause, "".join(traceback.format_exception(error))), to="driver")
 
 
 def unpack_error(packet: Packet) -> BaseException:
@@ -122,6 +123,6 @@ def unpack_error(packet: Packet) -> BaseException:
 def _sendable(error: BaseException) -> BaseException:
     if isinstance(error, Exception):  # A worker's `sys.exit()` is a failure, and must not end the driver quietly.
         with suppress(Exception):
-            unpack(pack(error, reply=True))
+            unpack(pack(error, to="driver"))
             return error
     return BackendError(f"A worker raised {type(error).__name__}: {error}")

@@ -172,7 +172,7 @@ def _itself(value: T) -> T:
 
 def _packed(workers: int, parts: Sequence[object]) -> list[Packet]:
     check_one_each(workers, parts)
-    return [pack(part) for part in parts]
+    return [pack(part, to="peer") for part in parts]
 
 
 def _swap(packets: Sequence[Packet], meeting: Meeting) -> list[Packet]:

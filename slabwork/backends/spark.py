@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
 from operator import itemgetter
@@ -67,7 +68,7 @@ class Spark:
         self._end = weakref.finalize(self, (lambda _: None) if session else spark_session.end_session, self.session)
         self._context = self.session.sparkContext
         self.workers = workers or self._context.defaultParallelism
-        self._ledger: Any = self._context.accumulator([], AddingAccumulatorParam([]))  # type: ignore[type-var]
+        self._ledger: Any = self._context.accumulator([], AddingAccumulatorParam([]))
         self._spent: dict[int, Usage] = {}
         self._with_resources: set[tuple[str, int]] = set()
         self._bytes_sent = 0
@@ -108,7 +109,7 @@ class Spark:
         """A share is one task, so it is settled beforehand, `on_demand` or not."""
         with self.placed(items) as rdd:
             if not (isinstance(items, Resident) and rdd.getNumPartitions() == self.workers):
-                rdd = rdd.repartitionAndSortWithinPartitions(self.workers, int)  # type: ignore[misc]
+                rdd = rdd.repartitionAndSortWithinPartitions(self.workers, int)
             return self._hold(rdd.values(), partial(spark_tasks.on_share, function))
 
     def scatter(self, values: Sequence[T]) -> Held[T]:
@@ -117,7 +118,7 @@ class Spark:
             return _Partitions(self, self.keep(self._one_each(list(map(self._packed, values)))))
 
     def map(self, function: Callable[..., R], /, *held: Held[Any]) -> Held[R]:
-        return self._hold(self._zipped(held), partial(spark_tasks.on_values, function, False))
+        return self._hold(self._zipped(held), partial(spark_tasks.on_values, function, "peer"))
 
     def exchange(self, held: Held[Sequence[T]]) -> Held[list[T]]:
         parts = self._zipped([held])
@@ -129,7 +130,7 @@ class Spark:
         return reduce(combine, self.collect(function, held))
 
     def collect(self, function: Callable[[T], R], held: Held[T]) -> list[R]:
-        return self._fetch(self._zipped([held]), partial(spark_tasks.on_values, function, True))
+        return self._fetch(self._zipped([held]), partial(spark_tasks.on_values, function, "driver"))
 
     def usage(self) -> tuple[Usage, list[Usage]]:
         """Memory is that of the Python processes, without Java's."""
@@ -200,7 +201,7 @@ class Spark:
             # Spark would broadcast a large function itself, and keep it until Java next collects garbage.
             shared = self._context.broadcast(task.function) if size_of(task.function) > _BROADCAST_BYTES else None
             try:
-                run = rdd.mapPartitionsWithIndex(task._replace(function=shared or task.function))
+                run = rdd.mapPartitionsWithIndex(replace(task, function=shared or task.function))
                 return list(map(unpack, self._context.runJob(run, iter, only) if only else run.collect()))
             finally:
                 if shared:
@@ -244,7 +245,7 @@ def _in_groups(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def _parts(workers: int, _: int, records: Iterator[Packet]) -> list[Packet]:
     (record,) = records
     check_one_each(workers, parts := unpack(record))
-    return [pack(part) for part in parts]
+    return [pack(part, to="peer") for part in parts]
 
 
 def _addressed(sender: int, parts: Iterable[Packet]) -> Iterator[tuple[int, tuple[int, Packet]]]:
@@ -252,4 +253,4 @@ def _addressed(sender: int, parts: Iterable[Packet]) -> Iterator[tuple[int, tupl
 
 
 def _in_sender_order(_: int, parts: Iterator[tuple[int, Packet]]) -> list[Packet]:
-    return [pack([unpack(part) for _, part in sorted(parts, key=itemgetter(0))])]
+    return [pack([unpack(part) for _, part in sorted(parts, key=itemgetter(0))], to="peer")]

@@ -6,9 +6,10 @@ import pickle
 import re
 import socket
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from slabwork.backends.packets import Packet, Surroundings, pack, pack_error, size_of, unpack, unpack_error
+from slabwork.backends.packets import Addressee, Packet, Surroundings, pack, pack_error, size_of, unpack, unpack_error
 from slabwork.backends.usage import Usage
 from slabwork.dsl.worker import worker
 
@@ -22,7 +23,8 @@ class Spent(NamedTuple):
     usage: Usage
 
 
-class Task(NamedTuple):
+@dataclass(frozen=True)
+class Task:
     """The function takes a partition's number and records, and gives the new partition's records."""
 
     function: Any
@@ -53,21 +55,21 @@ def error_in(text: str) -> BaseException | None:
 
 
 def on_each(function: Callable[[Any], object], _: int, items: Iterator[Packet]) -> list[Packet]:
-    return [pack(function(unpack(item)), reply=True) for item in items]
+    return [pack(function(unpack(item)), to="driver") for item in items]
 
 
 def on_share(function: Callable[[Iterator[Any]], object], _: int, items: Iterator[Packet]) -> list[Packet]:
-    return [pack(function(map(unpack, items)))]
+    return [pack(function(map(unpack, items)), to="peer")]
 
 
-def on_values(function: Callable[..., object], reply: bool, _: int, records: Iterator[Any]) -> list[Packet]:
+def on_values(function: Callable[..., object], to: Addressee, _: int, records: Iterator[Any]) -> list[Packet]:
     """A record is one packet or, where values were zipped, pairs of pairs of them."""
     (record,) = records
     packets = []
     while isinstance(record, tuple):
         record, last = record
         packets.append(last)
-    return [pack(function(*map(unpack, [record, *reversed(packets)])), reply=reply)]
+    return [pack(function(*map(unpack, [record, *reversed(packets)])), to=to)]
 
 
 def close_resources(*_: object) -> list[Packet]:

@@ -69,7 +69,7 @@ class _Job:
                     result = call_on_share(function, self._take, partial(tell, Say.ASK))
                 else:
                     result = function(*unpack(order.packet))
-            reply = Say.RESULT, pack(result, reply=True)
+            reply = Say.RESULT, pack(result, to="driver")
         except BaseException as error:
             reply = Say.ERROR, pack_error(error)
         flush_output()

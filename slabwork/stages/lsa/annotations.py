@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from slabwork.dsl import Held
 from slabwork.slabs import Annotation, Packed
-from slabwork.slabs.arrays import Rows
+from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa.blocks import Block, Floats, Matrix, gathered_columns
 from slabwork.stages.lsa.tally import Tally
 
@@ -28,6 +28,8 @@ class Dictionary(Annotation):
     places: Rows = field(repr=False, compare=False)
     """Where each document stood in the input, counting those that were left out."""
     tallies: Held[Tally] = field(repr=False, compare=False)
+    tables: Held[Ints] | None = field(default=None, repr=False, compare=False)
+    """On each worker, the number that each term of its tally has here, or -1."""
 
 
 class Counts(Annotation):

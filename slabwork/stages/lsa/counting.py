@@ -2,23 +2,30 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
+from typing import Literal, TypeAlias
 
 import numpy as np
 from pydantic import Field
 
 from slabwork import progress
-from slabwork.dsl import Annotator, Corpus, Settings
+from slabwork.dsl import Annotator, Corpus, Held, Settings
 from slabwork.errors import InputError
-from slabwork.slabs import Lexicon, Slab
-from slabwork.slabs.arrays import Rows
+from slabwork.kernels import kernel
+from slabwork.slabs import Lexicon, Packed, Slab
+from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa.annotations import Counts, Dictionary
 from slabwork.stages.lsa.blocks import Block, sparse
-from slabwork.stages.lsa.tally import Tally, Vocabulary, tally
+from slabwork.stages.lsa.dictionaries import DictionaryMethod, agree
+from slabwork.stages.lsa.tally import Tally, tally
+from slabwork.stages.lsa.vocabulary import Limits, Vocabulary
 from slabwork.stages.text import Term, Token
 
 Documents = Corpus[Slab[str, Term]]
+LookupMethod: TypeAlias = Literal["cached", "global"]
+
+_ENTRIES_AT_A_TIME = 1 << 20
 
 
 class BuildDictionary(Settings, Annotator[Slab[Documents], Slab[Documents, Dictionary]], frozen=True):
@@ -30,68 +37,87 @@ class BuildDictionary(Settings, Annotator[Slab[Documents], Slab[Documents, Dicti
     """Drops the terms that are in a larger share of the documents than this."""
     max_terms: int | None = Field(default=None, ge=1)
     """Keeps this many of the rest, by count and then by term."""
+    method: DictionaryMethod = "mapreduce"
+    """How the workers agree on it. Every method gives the same dictionary."""
 
     def annotate(self, slab: Slab[Documents]) -> Slab[Documents, Dictionary]:
-        corpus = slab.content
+        corpus, backend = slab.content, slab.content.backend
         tallies = corpus.fold(tally)
         progress.report("Building the dictionary")
-        ids, places = _in_input_order(corpus.backend.collect(attrgetter("ids", "places"), tallies))
+        ids, places = _in_input_order(backend.collect(attrgetter("ids", "places"), tallies))
         if not ids:
             raise InputError(_why_no_documents(corpus))
-        terms, totals, frequencies = _merged(corpus.backend.collect(attrgetter("vocabulary"), tallies))
-        if not totals.any():
+        own: Held[Vocabulary] = backend.map(attrgetter("vocabulary"), tallies)
+        limits = Limits(len(ids), self.min_documents, self.max_share, self.max_terms)
+        (terms, totals, frequencies), tables = agree(own, limits, self.method)
+        if not len(terms):
+            if any(backend.collect(lambda vocabulary: vocabulary.totals.any(), own)):
+                raise InputError(f"No terms are left: none is within the limits of {self!r}.")
             raise InputError(_why_no_terms(corpus))
-        allowed = np.flatnonzero((frequencies >= self.min_documents) & (frequencies / len(ids) <= self.max_share))
-        if not len(allowed):
-            raise InputError(f"No terms are left: none is within the limits of {self!r}.")
-        by_term = allowed[terms.take(allowed).order()]
-        kept = by_term[np.argsort(-totals[by_term], kind="stable")][: self.max_terms]
-        dictionary = Dictionary(terms.take(kept), ids, totals[kept], frequencies[kept], places, tallies)
-        return slab.put(Dictionary, [dictionary])
+        return slab.put(Dictionary, [Dictionary(terms, ids, totals, frequencies, places, tallies, tables)])
 
 
 class CountTerms(Settings, Annotator[Slab[object, Dictionary], Slab[object, Counts]], frozen=True):
     """Renumbers each worker's counts by the dictionary."""
 
+    method: LookupMethod = "cached"
+    """`cached` uses a worker's table of its own terms. `global` looks up every entry in a copy of the dictionary."""
+
     def annotate(self, slab: Slab[object, Dictionary]) -> Slab[object, Counts]:
         dictionary = slab.one(Dictionary)
-        numbers = Lexicon(dictionary.terms)
-        blocks = dictionary.tallies.backend.map(partial(_renumbered, numbers, dictionary.places), dictionary.tallies)
+        tallies, backend, width = dictionary.tallies, dictionary.tallies.backend, len(dictionary.terms)
+        # As a rule no document is left out, and then the places need not be sent.
+        places = dictionary.places if dictionary.places[-1] >= len(dictionary.places) else None
+        if self.method == "cached" and dictionary.tables:
+            blocks = backend.map(partial(_through_table, places, width), tallies, dictionary.tables)
+        else:
+            blocks = backend.map(partial(_through_dictionary, places, dictionary.terms), tallies)
         return slab.put(Counts, [Counts(dictionary, blocks)])
 
 
 def _in_input_order(shares: Sequence[tuple[list[str], Rows]]) -> tuple[tuple[str, ...], Rows]:
     """A document without an id goes by its place."""
-    ids = [id for share, _ in shares for id in share]
     places = np.concatenate([own for _, own in shares])
     order = np.argsort(places, kind="stable")
-    named = tuple([ids[n] or str(place) for n, place in zip(order.tolist(), places[order].tolist(), strict=True)])
+    places = places[order]
+    if not any(any(ids) for ids, _ in shares):
+        return tuple(map(str, places.tolist())), places
+    ids = np.fromiter(chain.from_iterable(ids for ids, _ in shares), object, len(order))[order].tolist()
+    named = tuple(ids if all(ids) else [id or str(place) for id, place in zip(ids, places.tolist(), strict=True)])
     if len(set(named)) < len(named):
         seen: set[str] = set()
         for id in named:
             if id in seen:
                 raise InputError(f"Two documents have the id {id!r}, so a hit could not tell them apart.")
             seen.add(id)
-    return named, places[order]
+    return named, places
 
 
-def _merged(vocabularies: Sequence[Vocabulary]) -> Vocabulary:
-    lexicon = Lexicon()
-    numbers = [lexicon.number(vocabulary.terms) for vocabulary in vocabularies]
-    totals, frequencies = np.zeros((2, len(lexicon)), np.int64)
-    for own, vocabulary in zip(numbers, vocabularies, strict=True):
-        totals[own] += vocabulary.totals
-        frequencies[own] += vocabulary.document_frequencies
-    return Vocabulary(lexicon.strings(), totals, frequencies)
+def _through_table(places: Rows | None, width: int, own: Tally, table: Ints) -> Block:
+    return _block(places, width, own, _translated(own.numbers, table))
 
 
-def _renumbered(numbers: Lexicon, places: Rows, own: Tally) -> Block:
-    columns = numbers.find(own.vocabulary.terms)[own.numbers]
+def _through_dictionary(places: Rows | None, terms: Packed, own: Tally) -> Block:
+    lexicon, parts = Lexicon(terms), np.array_split(own.numbers, len(own.numbers) // _ENTRIES_AT_A_TIME + 1)
+    return _block(places, len(terms), own, np.concatenate([lexicon.find(own.vocabulary.terms.take(p)) for p in parts]))
+
+
+def _block(places: Rows | None, width: int, own: Tally, columns: Ints) -> Block:
     counts, bounds = own.counts, own.bounds
     if columns.min(initial=0) < 0:
         kept = np.flatnonzero(columns >= 0)
         counts, columns, bounds = counts[kept], columns[kept], np.searchsorted(kept, bounds)
-    return Block(np.searchsorted(places, own.places), sparse(counts, columns, bounds, len(numbers)))
+    rows = own.places if places is None else np.searchsorted(places, own.places)
+    return Block(rows, sparse(counts, columns, bounds, width))
+
+
+@kernel
+def _translated(numbers: Ints, table: Ints) -> Ints:
+    """`table[numbers]`, without the 64-bit copy of the numbers that NumPy would make."""
+    columns = np.empty(len(numbers), np.int32)
+    for entry in range(len(numbers)):
+        columns[entry] = table[np.uint32(numbers[entry])]
+    return columns
 
 
 def _why_no_documents(corpus: Documents) -> str:

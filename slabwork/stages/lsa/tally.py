@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from slabwork.dsl.corpus import Placed
 from slabwork.kernels import kernel
-from slabwork.slabs import Lexicon, Packed, Slab
+from slabwork.slabs import Lexicon, Slab
 from slabwork.slabs.arrays import Ints, Rows, bounds_of
+from slabwork.stages.lsa.provenance import Marks, marks
+from slabwork.stages.lsa.vocabulary import Vocabulary
 from slabwork.stages.text import Term
-
-
-class Vocabulary(NamedTuple):
-    terms: Packed
-    totals: Rows
-    document_frequencies: Rows
 
 
 @dataclass(frozen=True)
@@ -29,12 +24,15 @@ class Tally:
     bounds: Rows
     numbers: Ints
     counts: Ints
+    marks: list[Marks]
+    """One for each batch."""
 
 
 def tally(batches: Iterator[Placed[Slab[str, Term]]]) -> Tally:
     lexicon = Lexicon()
     ids: list[str] = []
     places: list[int] = []
+    sources: list[Marks] = []
     none = np.empty(0, np.int32)
     parts = [(none, none, none)]
     latest = np.empty(0, np.int64)
@@ -49,9 +47,10 @@ def tally(batches: Iterator[Placed[Slab[str, Term]]]) -> Tally:
         entries += len(parts[-1][1])
         ids += batch.ids
         places += own_places
+        sources.append(marks(batch))
     lengths, numbers, counts = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     vocabulary = Vocabulary(lexicon.strings(), *_sum_by_term(numbers, counts, len(lexicon)))
-    return Tally(vocabulary, ids, np.array(places, np.int64), bounds_of(lengths), numbers, counts)
+    return Tally(vocabulary, ids, np.array(places, np.int64), bounds_of(lengths), numbers, counts, sources)
 
 
 @kernel

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import add
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from slabwork.slabs import Slab
 from slabwork.slabs.arrays import Ints
 from slabwork.stages.lsa.annotations import Counts, LocalWeight, Weights
 from slabwork.stages.lsa.blocks import Block, Floats, sparse
+from slabwork.stages.lsa.sums import DEFAULT_SUM, SumMethod, summed
 
 LOCAL_WEIGHTS: dict[LocalWeight, Callable[[NDArray[Any]], Floats]] = {
     "count": partial(np.array, dtype=np.float32),
@@ -36,8 +36,10 @@ class _Weigh(Settings, Annotator[Slab[object, Counts], Slab[object, Weights]], f
 class LogEntropy(_Weigh, frozen=True):
     """`LogCounts` and `Entropy` together."""
 
+    method: SumMethod = DEFAULT_SUM
+
     def _changed(self, weights: Weights) -> Weights:
-        return Entropy()._changed(LogCounts()._changed(weights))
+        return Entropy(method=self.method)._changed(LogCounts()._changed(weights))
 
 
 class RawCounts(_Weigh, frozen=True):
@@ -57,9 +59,12 @@ class LogCounts(_Weigh, frozen=True):
 class Entropy(_Weigh, frozen=True):
     """The global weight is `1 + Σ p ln p / ln n`: 1 for a term in one document, 0 for one spread evenly over all."""
 
+    method: SumMethod = DEFAULT_SUM
+    """How the workers add up their sums. Every method gives the same weights."""
+
     def _changed(self, weights: Weights) -> Weights:
         blocks, dictionary = weights.counts.blocks, weights.counts.dictionary
-        sums = blocks.backend.reduce(_count_log_sums, add, blocks)
+        sums = summed(_count_log_sums, blocks, self.method)
         entropies = np.log(dictionary.totals) - sums / dictionary.totals
         values = 1 - entropies / np.log(max(len(dictionary.documents), 2))
         # Scaling a document to unit length would blow a rounding error up into a full weight.
