@@ -12,6 +12,7 @@ from pkgutil import iter_modules
 from typing import NoReturn
 
 from slabwork.cli import commands as command_modules
+from slabwork.cli.ranks import join_job, leave_job
 from slabwork.cli.terminal import Messages, progress_bars, say
 from slabwork.errors import SlabworkError
 
@@ -32,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     logger.addHandler(messages)
     try:
+        join_job(sys.argv[1:] if argv is None else argv)
         arguments = parser().parse_args(argv)
         with progress_bars():
             status: int = arguments.run(arguments) or 0
@@ -58,5 +60,6 @@ def run() -> NoReturn:
     status = main()
     with suppress(OSError):
         sys.stdout.flush()
+    leave_job()
     # Everything is written and closed. Tearing Numba down, or waiting for a thread that compiles, would only delay.
     os._exit(status)
