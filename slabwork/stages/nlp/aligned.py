@@ -19,7 +19,10 @@ from slabwork.stages.nlp.annotations import Dependency, Entity, Lemma, PartOfSpe
 from slabwork.stages.text import NounPhrase, Sentence, Token
 
 Values: TypeAlias = NDArray[np.uint64]
-_TAGS = frozenset(["", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SPACE", "SYM", "VERB", "X"])
+_TAGS = {
+    "", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ",
+    "SPACE", "SYM", "VERB", "X",
+}  # fmt: skip
 
 
 class Aligned:
@@ -120,8 +123,8 @@ class Aligned:
 
     def noun_phrases(self) -> list[list[NounPhrase]]:
         return [
-            [NounPhrase(span.end_char - len(span.text.lstrip()), span.end_char) for span in doc.noun_chunks]
-            for doc in self.docs
+            [NounPhrase(span.end_char - len(span.text.lstrip()), span.end_char) for span in spans]
+            for spans in (doc.noun_chunks if doc.has_annotation("DEP") else () for doc in self.docs)
         ]
 
     def write_tags(self, tags: Table) -> None:
