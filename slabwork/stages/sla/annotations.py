@@ -10,13 +10,17 @@ class Clause(Span):
     """A sentence, a heading, a line that stands alone, or a table's cell."""
 
     role: str
-    """`heading`, `prose` or `cell`."""
-    words: str
-    """Its text in lower case, with single spaces."""
+    """`heading`, `prose`, `item` or `cell`."""
+    text: str
+    """Its text with plain quotes, dashes and spaces. Each character keeps its place."""
     section: str
     """The headings above it, outermost first, one a line."""
     block: int
-    """Clauses of one paragraph or cell share this number."""
+    """Clauses of one paragraph, item or table share this number."""
+    row: int = 0
+    column: int = 0
+    rows: int = 1
+    columns: int = 1
 
 
 class Quantity(Span):

@@ -1,0 +1,154 @@
+"""Comparisons around quantities, and the bands that they make: `at least 99% but below 99.9%`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+from slabwork.stages.sla.annotations import Quantity
+from slabwork.stages.sla.language import rule
+from slabwork.stages.sla.passages import Passage
+from slabwork.stages.sla.units import minutes
+
+_LESS = r"(?:(?:less|lower|fewer|shorter|worse|smaller)(?: th[ae]n)?|below|under|beneath)"
+_MORE = r"(?:(?:more|greater|higher|longer|better|larger)(?: th[ae]n)?|above|over|exceed(?:s|ing|ed)?|in excess of|beyond)"
+_EQUAL = r"(?:equals?(?: to)?|at|is|meets?)"
+_BEFORE = rule(
+    r"(?:\b(?P<not>not|no|never|cannot) (?:to )?(?:be |fall |drop |go |last )?)?(?:"
+    rf"(?P<le><=|=<|≤|< (?:or|/) =|\b(?:{_LESS},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_LESS}|at most|up to(?: and including)?|max(?:imum|\.)?(?: of)?))"
+    rf"|(?P<ge>>=|=>|≥|> (?:or|/) =|\b(?:{_MORE},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_MORE}|min(?:imum|\.)?(?: of)?)|at least)"
+    rf"|(?P<lt><|\b{_LESS}|\b(?:up )?to,? \(?but (?:not including|excluding)\)?,?|\bshort of)"
+    rf"|(?P<gt>>|\b{_MORE}))"
+    r" (?:an? (?:total|cumulative) (?:of )?|(?:the|our|its) (?:guaranteed |committed |promised )?)?$"
+)
+_AFTER = rule(
+    rf" (?:uptime |availability )?(?:(?P<ge>\+|\(?(?:or|and|&) (?:{_MORE}|up)\b)|(?P<le>\(?(?:or|and|&) {_LESS}\b))(?! (?:th[ae]n|or|\d[\d.,]*+ %? (?:$|[^%\d-])))"
+    r"| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+[<>≤≥])"
+)
+_TURNED = {"<": "gt", "<=": "ge", "≤": "ge", ">": "lt", ">=": "le", "≥": "le"}
+_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+_LINK = rule(
+    r" (?:\((?:in|ex)clu\w++\)|(?:in|ex)clusive|uptime|availability)? [,(]? "
+    r"(?P<link>and|but|yet|&|(?:up |down )?to|through|thru|until|till|-{1,2}|\x7e|\.{2,3}|…)? "
+    r"(?:is|was|still|remains?|stays?)? "
+)
+_VARIABLE = rule(r"[a-z\s%]{1,45}")
+_BETWEEN = rule(r"\bbetween $")
+_EXCLUDED = rule(r" \(?(?:exclu(?:sive|ded)|not inclu)")
+_CLOCK = ("second", "minute", "hour", "day")
+LOWEST_AVAILABILITY = 50
+
+
+class Bound(NamedTuple):
+    """A quantity with its comparison: `lt`, `le`, `gt`, `ge` or none."""
+
+    quantity: Quantity
+    side: str
+    begin: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Band:
+    begin: int
+    end: int
+    basis: str
+    lower: Decimal | None = None
+    upper: Decimal | None = None
+    lower_inclusive: bool | None = None
+    upper_inclusive: bool | None = None
+    explicit: bool = True
+    """False for a lone figure in a table, which is taken as a threshold."""
+
+
+def bound_of(passage: Passage, quantity: Quantity) -> Bound:
+    offset, begin, end, side = passage.clause.begin, quantity.begin, quantity.end, ""
+    if found := passage.before(_BEFORE, begin, 48):
+        side, begin = found.lastgroup or "", offset + found.start()
+        side = _OPPOSITE[side] if found["not"] else side
+    elif "or more" in passage.between(begin, end):
+        side = "ge"
+    if (found := passage.after(_AFTER, end)) and not (side and not found["turned"]):
+        side, end = _TURNED.get(found["turned"], found.lastgroup or ""), offset + found.end()
+    return Bound(quantity, side, begin, end)
+
+
+def _measure(quantity: Quantity, unit: str) -> tuple[str, Decimal] | None:
+    unit = quantity.unit or unit
+    if unit in _CLOCK:
+        return "downtime", minutes(quantity.value, unit)
+    if unit == "percent" or (not unit and LOWEST_AVAILABILITY < quantity.value < 100 and quantity.value % 1):
+        return "availability", quantity.value
+    return None
+
+
+def _range(passage: Passage, first: Bound, second: Bound, unit: str) -> Band | None:
+    """Two neighbouring bounds as one band, if they are worded so."""
+    gap = passage.between(first.end, second.begin)
+    if not (linked := _LINK.fullmatch(gap)) and not (first.side and second.side and _VARIABLE.fullmatch(gap) and first.end > first.quantity.end):
+        return None
+    link, own = linked and linked["link"], second.quantity.unit or first.quantity.unit or unit
+    one, other = _measure(first.quantity, own), _measure(second.quantity, own)
+    if not one or not other or one[0] != other[0]:
+        return None
+    (low, lower), (high, upper) = sorted(((first, one[1]), (second, other[1])), key=lambda pair: pair[1])
+    if (low.side in ("lt", "le") or high.side in ("gt", "ge")) and not (low.side and high.side and link and upper > LOWEST_AVAILABILITY < lower):
+        return None
+    if low.side in ("lt", "le") or high.side in ("gt", "ge"):
+        if low.side[0] == high.side[0]:
+            return None
+        # `below 99% but above 99.9%`: kept as written, for the assessor to report.
+        low, lower, high, upper = high, upper, low, lower
+    if not low.side and not high.side and (not link or (link in "and&" and not passage.before(_BETWEEN, first.begin, 12))):
+        return None
+    if not link and not (low.side and high.side) and (one[0] == "downtime" or first.side):
+        return None
+    if one[0] == "availability" and not low.side:
+        from_nothing = lower == 0 and link not in (None, "and", "but")
+        if not (lower > LOWEST_AVAILABILITY or from_nothing or (low is first and (unit or not high.side))):
+            return None  # One of them is a credit.
+    if one[0] == "downtime" and low is not first and not low.side:
+        return None
+    inside = [b.side not in ("lt", "gt") and not passage.after(_EXCLUDED, b.end) for b in (low, high)]
+    return Band(first.begin, second.end, one[0], lower, upper, *inside)
+
+
+def _half_open(bound: Bound, unit: str) -> Band | None:
+    if not bound.side or not (measure := _measure(bound.quantity, unit)):
+        return None
+    (basis, value), inclusive = measure, bound.side[1] == "e"
+    if bound.side[0] == "g":
+        return Band(bound.begin, bound.end, basis, lower=value, lower_inclusive=inclusive)
+    return Band(bound.begin, bound.end, basis, upper=value, upper_inclusive=inclusive)
+
+
+def bands_in(passage: Passage, unit: str = "") -> tuple[list[Band], list[Quantity]]:
+    """A passage's bands, and the quantities that are in none. `unit` is that of bare numbers, as a header gives it."""
+    bounds: Sequence[Bound] = [bound_of(passage, quantity) for quantity in passage.quantities]
+    bands, free, at = [], [], 0
+    while at < len(bounds):
+        if at + 1 < len(bounds) and (band := _range(passage, bounds[at], bounds[at + 1], unit)):
+            bands.append(band)
+            at += 1
+        elif band := _half_open(bounds[at], unit):
+            bands.append(band)
+        else:
+            free.append(bounds[at].quantity)
+        at += 1
+    return bands, free
+
+
+def threshold(quantity: Quantity, unit: str = "") -> Band | None:
+    """A lone figure as a band: availability down to it, or downtime from it."""
+    match _measure(quantity, unit):
+        case ("availability", value) if 80 <= value <= 100:
+            return Band(quantity.begin, quantity.end, "availability", value, value, True, True, explicit=False)
+        case ("downtime", value):
+            return Band(quantity.begin, quantity.end, "downtime", value, None, True, None, explicit=False)
+    return None
+
+
+def as_availability(band: Band) -> Band:
+    """A band of downtime in percent, turned over."""
+    lower, upper = (None if edge is None else 100 - edge for edge in (band.upper, band.lower))
+    return Band(band.begin, band.end, band.basis, lower, upper, band.upper_inclusive, band.lower_inclusive)
