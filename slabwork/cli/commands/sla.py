@@ -170,7 +170,9 @@ def recommend(arguments: Namespace) -> None:
     if arguments.json:
         print_json({"rank": rank} | one.to_json() for rank, one in ranked)
     else:
-        rows = [(n, r.offer.agreement.source, _cut(r.offer.plan.name or "-", 40), "; ".join(r.reasons)) for n, r in ranked]
+        rows = [
+            (n, r.offer.agreement.source, _cut(r.offer.plan.name or "-", 40), "; ".join(r.reasons)) for n, r in ranked
+        ]
         print_table([("Rank", "Source", "Plan", "Why"), *rows])
     if not any(one.meets_needs for _, one in ranked):
         say("No plan is known to meet all of the needs.")

@@ -21,14 +21,14 @@ from slabwork.stages.sla.annotations import (
 )
 from slabwork.stages.sla.assessor import assess
 from slabwork.stages.sla.units import jsonable
-from slabwork.stages.sla.vocabulary import KINDS, kind_of, properties
+from slabwork.stages.sla.vocabulary import KINDS, PROPERTIES, kind_of
 
 F = TypeVar("F", bound=Fact)
 
 
 def fact_record(fact: Fact) -> dict[str, object]:
     """A fact as JSON."""
-    return {name: jsonable(getattr(fact, name)) for name in (*properties(kind_of(fact)), "begin", "end", "quote")}
+    return {name: jsonable(getattr(fact, name)) for name in (*PROPERTIES[kind_of(fact)], "begin", "end", "quote")}
 
 
 def _order(fact: Fact) -> tuple[int, int, int, str]:

@@ -78,7 +78,7 @@ class Credit(Fact):
     per_percent: Decimal | None = None
     after_minutes: Decimal | None = None
     counted_from: str | None = None
-    """What a rate counts: downtime from its `start`, beyond `after_minutes` (`threshold`), or beyond the `commitment`."""
+    """A rate counts downtime from its `start`, beyond `after_minutes` (`threshold`), or beyond the `commitment`."""
     part_counts: bool | None = None
     """Whether a unit that is begun is paid in full."""
     per_outage: bool | None = None

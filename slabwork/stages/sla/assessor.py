@@ -16,7 +16,7 @@ from slabwork.errors import SlabworkError
 from slabwork.slabs import Slab
 from slabwork.stages.sla.annotations import Credit, Fact, Problem
 from slabwork.stages.sla.tiers import seams
-from slabwork.stages.sla.vocabulary import CONCEPT_FIELDS, SHAPES, SLA, concept, kind_of, properties
+from slabwork.stages.sla.vocabulary import CONCEPT_FIELDS, PROPERTIES, SHAPES, SLA, concept, kind_of
 
 if TYPE_CHECKING:
     from rdflib import Graph
@@ -109,7 +109,7 @@ def _checks() -> dict[str, list[_Check]]:
 
 
 def values_of(fact: Fact) -> dict[str, object]:
-    stated = ((name, iri, getattr(fact, name)) for name, iri in properties(kind_of(fact)).items())
+    stated = ((name, iri, getattr(fact, name)) for name, iri in PROPERTIES[kind_of(fact)].items())
     return {iri: concept(str(v)) if name in CONCEPT_FIELDS else v for name, iri, v in stated if v is not None}
 
 

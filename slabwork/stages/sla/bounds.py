@@ -11,20 +11,25 @@ from slabwork.stages.sla.passages import Passage
 from slabwork.stages.sla.units import minutes
 
 _LESS = r"(?:(?:less|lower|fewer|shorter|worse|smaller)(?: th[ae]n)?|below|under|beneath)"
-_MORE = r"(?:(?:more|greater|higher|longer|better|larger)(?: th[ae]n)?|above|over|exceed(?:s|ing|ed)?|in excess of|beyond)"
+_MORE = (
+    r"(?:(?:more|greater|higher|longer|better|larger)(?: th[ae]n)?|above|over|exceed(?:s|ing|ed)?|in excess of|beyond)"
+)
 _EQUAL = r"(?:equals?(?: to)?|at|is|meets?)"
 _BEFORE = rule(
     r"(?:\b(?P<not>not|no|never|cannot) (?:to )?(?:be |fall |drop |go |last )?)?(?:"
-    rf"(?P<le><=|=<|≤|< (?:or|/) =|\b(?:{_LESS},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_LESS}|at most|up to(?: and including)?|max(?:imum|\.)?(?: of)?))"
-    rf"|(?P<ge>>=|=>|≥|> (?:or|/) =|\b(?:{_MORE},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_MORE}|min(?:imum|\.)?(?: of)?)|at least)"
+    rf"(?P<le><=|=<|≤|< (?:or|/) =|\b(?:{_LESS},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_LESS}|at most"
+    rf"|up to(?: and including)?|max(?:imum|\.)?(?: of)?))"
+    rf"|(?P<ge>>=|=>|≥|> (?:or|/) =|\b(?:{_MORE},? or {_EQUAL}|{_EQUAL},? or (?:is )?{_MORE}|min(?:imum|\.)?(?: of)?)"
+    rf"|at least)"
     rf"|(?P<lt><|\b{_LESS}|\b(?:up )?to,? \(?but (?:not including|excluding)\)?,?|\bshort of)"
     rf"|(?P<gt>>|\b{_MORE}))"
     r" (?:an? (?:total|cumulative) (?:of )?|(?:the|our|its) (?:guaranteed |committed |promised )?)?$"
 )
 _AFTER = rule(
-    rf" (?:uptime |availability )?(?:(?P<ge>\+|\(?(?:or|and|&) (?:{_MORE}|up)\b)|(?P<le>\(?(?:or|and|&) {_LESS}\b))(?! (?:th[ae]n|or|\d[\d.,]*+ %? (?:$|[^%\d-])))"
-    r"| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+[<>≤≥])"
+    rf" (?:uptime |availability )?(?:(?P<ge>\+|\(?(?:or|and|&) (?:{_MORE}|up))|(?P<le>\(?(?:or|and|&) {_LESS}))"
+    r"(?![a-z]| (?:th[ae]n|or)\b)| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+[<>≤≥])"
 )
+_NEXT_EDGE = rule(r" ((?:[5-9]\d)(?:\.\d++)?) %")
 _TURNED = {"<": "gt", "<=": "ge", "≤": "ge", ">": "lt", ">=": "le", "≥": "le"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 _LINK = rule(
@@ -68,7 +73,11 @@ def bound_of(passage: Passage, quantity: Quantity) -> Bound:
         side = _OPPOSITE[side] if found["not"] else side
     elif "or more" in passage.between(begin, end):
         side = "ge"
-    if (found := passage.after(_AFTER, end)) and not (side and not found["turned"]):
+    found = passage.after(_AFTER, end)
+    if found and (edge := _NEXT_EDGE.match(passage.words, found.end())) and "+" not in found[0]:
+        # In `99% and below 99.9%`, the words belong to the second figure.
+        found = None if (Decimal(edge[1]) > quantity.value) == (found.lastgroup == "le") else found
+    if found and not (side and not found["turned"]):
         side, end = _TURNED.get(found["turned"], found.lastgroup or ""), offset + found.end()
     return Bound(quantity, side, begin, end)
 
@@ -85,21 +94,29 @@ def _measure(quantity: Quantity, unit: str) -> tuple[str, Decimal] | None:
 def _range(passage: Passage, first: Bound, second: Bound, unit: str) -> Band | None:
     """Two neighbouring bounds as one band, if they are worded so."""
     gap = passage.between(first.end, second.begin)
-    if not (linked := _LINK.fullmatch(gap)) and not (first.side and second.side and _VARIABLE.fullmatch(gap) and first.end > first.quantity.end):
+    if not (linked := _LINK.fullmatch(gap)) and not (
+        first.side and second.side and _VARIABLE.fullmatch(gap) and first.end > first.quantity.end
+    ):
         return None
     link, own = linked and linked["link"], second.quantity.unit or first.quantity.unit or unit
     one, other = _measure(first.quantity, own), _measure(second.quantity, own)
     if not one or not other or one[0] != other[0]:
         return None
     (low, lower), (high, upper) = sorted(((first, one[1]), (second, other[1])), key=lambda pair: pair[1])
-    if (low.side in ("lt", "le") or high.side in ("gt", "ge")) and not (low.side and high.side and link and upper > LOWEST_AVAILABILITY < lower):
+    if (low.side in ("lt", "le") or high.side in ("gt", "ge")) and not (
+        low.side and high.side and link and upper > LOWEST_AVAILABILITY < lower
+    ):
         return None
     if low.side in ("lt", "le") or high.side in ("gt", "ge"):
         if low.side[0] == high.side[0]:
             return None
         # `below 99% but above 99.9%`: kept as written, for the assessor to report.
         low, lower, high, upper = high, upper, low, lower
-    if not low.side and not high.side and (not link or (link in "and&" and not passage.before(_BETWEEN, first.begin, 12))):
+    if (
+        not low.side
+        and not high.side
+        and (not link or (link in "and&" and not passage.before(_BETWEEN, first.begin, 12)))
+    ):
         return None
     if not link and not (low.side and high.side) and (one[0] == "downtime" or first.side):
         return None

@@ -10,7 +10,7 @@ from slabwork.stages.sla.agreement import Agreement, fact_record
 from slabwork.stages.sla.annotations import Fact
 from slabwork.stages.sla.tiers import describe
 from slabwork.stages.sla.units import amount
-from slabwork.stages.sla.vocabulary import KINDS, kind_of, properties
+from slabwork.stages.sla.vocabulary import KINDS, PROPERTIES, kind_of
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def summary(fact: Fact) -> tuple[str, str]:
 
 
 def _said(fact: Fact) -> Hashable:
-    names = (name for name in properties(kind_of(fact)) if name not in ("schedule", "rule", "predicate"))
-    return kind_of(fact), *(getattr(fact, name) for name in names)
+    names = (name for name in PROPERTIES[kind_of(fact)] if name not in ("schedule", "rule", "predicate"))
+    return kind_of(fact).__name__, *(getattr(fact, name) for name in names)
 
 
 def _same_edge(fact: Fact) -> Hashable:

@@ -1,5 +1,6 @@
 """Cuts a contract into the units that rules read."""
 
+import itertools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -16,11 +17,16 @@ S = TypeVar("S", bound=Span)
 LONGEST_CLAUSE = 1500
 
 # Within a sentence: a line that starts an item or a definition, and a stop that has lost its space.
-_CUT = re.compile(rf'\n(?=[ \t]*+(?:"[A-Z]|{NUMBERING}[ \t]|[A-Z][\w -]{{2,40}}:))|[.:](?<=[a-z)%"\d][.:])(?=[A-Z][a-z]|[A-Z]{{2}} -|\d\.[A-Z])')
+_CUT = re.compile(
+    rf'\n(?=[ \t]*+(?:"[A-Z]|{NUMBERING}[ \t]|[A-Z][\w -]{{2,40}}:))|[.:](?<=[a-z)%"\d][.:])(?=[A-Z][a-z]'
+    rf"|[A-Z]{{2}} -|\d\.[A-Z])"
+)
 _LIST_MARK = rule(rf" {NUMBERING}")
 _GAP = re.compile(r"\t[ \t]*+| ?\| ?| {3,}+")
 _RULED_LINE = re.compile(r"[-=+|:_ \t]*+")
-_TITLE = rule(rf" (?P<number>{NUMBERING} )?(?:[A-Z][\w'/&()-]*+,? |(?:of|and|for|to|the|in|on|from|or|&|-|\d) ){{1,9}}[.:]? ")
+_TITLE = rule(
+    rf" (?P<number>{NUMBERING} )?(?:[A-Z][\w'/&()-]*+,? |(?:of|and|for|to|the|in|on|from|or|&|-|\d) ){{1,9}}[.:]? "
+)
 _UNTITLED = 9  # The level of a title that only looks like one.
 
 
@@ -62,10 +68,10 @@ def _marked_cells(slab: Slab[str]) -> list[_Place]:
     starts, places = [begin for begin, _ in tables], []
     for cell in cells:
         inner = bisect_right(starts, cell.end - 1) - 1
-        if 0 < cell.end - cell.begin <= LONGEST_CLAUSE and inner >= 0 and tables[inner][0] <= cell.begin:
-            if cell.end <= tables[inner][1] and tables[inner] != (cell.begin, cell.end):
-                grid = (cell.row, cell.column, min(cell.rows, 50), min(cell.columns, 50))
-                places.append(_Place(cell.begin, cell.end, starts[inner], grid))
+        begin, end = tables[inner] if inner >= 0 else (0, 0)
+        if begin <= cell.begin < cell.end <= end and cell.end - cell.begin < min(end - begin, LONGEST_CLAUSE):
+            grid = (cell.row, cell.column, min(cell.rows, 50), min(cell.columns, 50))
+            places.append(_Place(cell.begin, cell.end, begin, grid))
     return places
 
 
@@ -98,7 +104,7 @@ def _pieces(text: str, sentences: Sequence[tuple[int, int]], cells: Sequence[_Pl
     cuts.update(cut.end() for cut in _CUT.finditer(text))
     cuts.update(edge for cell in cells for edge in cell[:2])
     edges, inside = sorted(cuts | {0, len(text)}), _Cover([cell[:2] for cell in cells])
-    for begin, end in zip(edges, edges[1:], strict=False):
+    for begin, end in itertools.pairwise(edges):
         if cells and inside.find(begin, end) is not None:
             continue
         while end - begin > LONGEST_CLAUSE:

@@ -20,31 +20,60 @@ _METRICS = {
     "jitter": r"jitter",
     "latency": r"latenc|round.trip|(?:api|server|query|request|page) response time",
     "recovery point": r"recovery point|\brpo\b",
-    "recovery time": r"recovery time|\brto\b|\bmttr\b|time to (?:repair|restore|recover)|(?:restor|recover|repair|replac)\w*+ ~(?=within)",
+    "recovery time": (
+        r"recovery time|\brto\b|\bmttr\b|time to (?:repair|restore|recover)|(?:restor|recover|repair|replac)\w*+"
+        r" ~(?=within)"
+    ),
     "resolution": r"resolution|resolved? ~(?=within)|time (?:for|to) (?:remedy|fix|resolve)",
     "support response": r"respon(?:se|d)|reaction time|first reply|acknowledg\w*+ ~(?=within)",
     "availability": AVAILABILITY.pattern,
-    "other": r"packet delivery|deliver(?:y|ed)|success rate|accura|satisfaction|utili[sz]ation|\bcpu\b|percentile|humidity|spam|virus",
+    "other": (
+        r"packet delivery|deliver(?:y|ed)|success rate|accura|satisfaction|utili[sz]ation|\bcpu\b|percentile|humidity"
+        r"|spam|virus"
+    ),
 }
 _METRIC = rule("|".join(f"({pattern})" for pattern in _METRICS.values()))
 _METRIC_NAMES = list(_METRICS)
 _SHARES = ("availability", "durability", "packet loss")
 _NAMED_NEXT = rule(r" (?:\([^()]{0,30}\) )?(?:or \w++ )?(?:(?!and|or|but|if|for|with|when)[\w-]++ ){0,3}$")
-_ARITHMETIC_BEFORE = rule(r"(?:[×x/÷≈]|(?<![<>])(?<=[\d)%]) =|\bsubtract\w*+ from|\b(?:multipl\w++|divided) ~by|\btimes|\)) $")
-_NO_PROMISE_AFTER = rule(rf" (?:minus|less (?:the|any)|- [(a-z]{{2}}.{{0,40}}/|- \(|[×x=] [\d(]|of (?!(?:the |each |every |any |a )?(?:\w++ )?(?:time|month|year|quarter|minutes|hours))~(?:{FEE}|cases|tickets|incidents|users|customers)|(?:service )?(?:credit|refund|discount))")
-_DISCLAIMED = rule(r"(?:\bnot|cannot|n't|\bno(?: one| provider)?|never|impossible to) ~(?:guarantee|warrant|promise|commit|ensure|represent)[^,;]*$|histor|last year|in the past|track record|have (?:achieved|delivered|maintained)")
-_PROMISED = rule(r"guarante|commit|warrant|promis|\bwill\b|\bshall\b|target|\baims?\b|striv|endeavo|objective|\bgoal|provid|offer|ensur|maintain|undertak|at least|efforts")
+_ARITHMETIC_BEFORE = rule(
+    r"(?:[×x/÷≈]|(?<![<>])(?<=[\d)%]) =|\bsubtract\w*+ from|\b(?:multipl\w++|divided) ~by|\btimes|\)) $"
+)
+_NO_PROMISE_AFTER = rule(
+    rf" (?:minus|less (?:the|any)|- [(a-z]{{2}}.{{0,40}}/|- \("
+    rf"|[×x=] [\d(]|of (?!(?:the |each |every |any |a )?(?:\w++ )?(?:time|month|year|quarter|minutes|hours))~(?:{FEE}"
+    rf"|cases|tickets|incidents|users|customers)|(?:service )?(?:credit|refund|discount))"
+)
+_DISCLAIMED = rule(
+    r"(?:\bnot|cannot|n't|\bno(?: one| provider)?|never|impossible to) ~(?:guarantee|warrant|promise|commit|ensure"
+    r"|represent)[^,;]*$|histor|last year|in the past|track record|have (?:achieved|delivered|maintained)"
+)
+_PROMISED = rule(
+    r"guarante|commit|warrant|promis|\bwill\b|\bshall\b|target|\baims?\b|striv|endeavo|objective|\bgoal|provid|offer"
+    r"|ensur|maintain|undertak|at least|efforts"
+)
 _CONDITIONAL = rule(r"\b(?:if|should|when|where|in (?:the )?(?:event|case)|unless)\b")
-_MISSED = rule(r"(?:fail\w*+ to|not|unable to) (?:meet|achieve|reach|maintain|provide|deliver|attain) (?:[\w'-]++ ){0,8}?$")
+_MISSED = rule(
+    r"(?:fail\w*+ to|not|unable to) (?:meet|achieve|reach|maintain|provide|deliver|attain) (?:[\w'-]++ ){0,8}?$"
+)
 _EXIT = rule(r"terminat|cancel")
 _WITHIN = rule(r"(?:within|\bin|of|is|be|:|-|under|than|exceed|below|[<≤=]) $")
 _SUPPORT = rule(r"support|ticket|severity|priority|incident|\bp[0-4]\b|\bsev\b|critical|urgent|issue|inquir|enquir")
-_SEVERITY = rule(r"\b(?:(?:severity|priority|sev|level) -?(?:[0-5]|one|two|three|four)|p[0-5]|critical|urgent|emergency|high|medium|normal|low)\b")
+_SEVERITY = rule(
+    r"\b(?:(?:severity|priority|sev|level) -?(?:[0-5]|one|two|three|four)|p[0-5]|critical|urgent|emergency|high"
+    r"|medium|normal|low)\b"
+)
 
 _PERIODS = {
-    "month": r"month|billing (?:cycle|period)|(?:30|thirty)\W{0,7}+(?:30\W{1,3}+)?(?:calendar |consecutive )?day (?:period|window|basis)|(?:rolling|trailing|any|preceding) (?:30|thirty)\W",
+    "month": (
+        r"month|billing (?:cycle|period)|(?:30|thirty)\W{0,7}+(?:30\W{1,3}+)?(?:calendar |consecutive )?day (?:period"
+        r"|window|basis)|(?:rolling|trailing|any|preceding) (?:30|thirty)\W"
+    ),
     "quarter": r"quarter|(?:3|three|\(3\))-? (?:calendar )?month period|(?:rolling|trailing) (?:90|three|3\b)",
-    "year": r"annual|annum|yearly|(?<!days a\s)(?<!days per\s)\byear\b|(?:trailing|rolling|preceding|previous|over|any) (?:365|(?:12|twelve)\W)|(?:12|twelve|\(12\))-? month|365.day",
+    "year": (
+        r"annual|annum|yearly|(?<!days\sa\s)(?<!days\sper\s)\byear\b|(?:trailing|rolling|preceding|previous|over|any)"
+        r" (?:365|(?:12|twelve)\W)|(?:12|twelve|\(12\))-? month|365.day"
+    ),
 }
 _PERIOD = rule("|".join(f"({_PERIODS[name]})" for name in ("year", "quarter", "month")))
 _OF_MONEY = rule(rf"(?:ly|'s|s)? (?:[\w-]++ ){{0,2}}?(?:{FEE}|plans?|report)")
@@ -70,7 +99,9 @@ def usual_period(passages: Sequence[Passage]) -> str | None:
         if len(words) < 600 and _PERIOD.search(words) and not _EXIT.search(words):
             if (about := AVAILABILITY.search(words)) and (period := _period_in(words, about.start())):
                 votes[period] += 10 if _MEASURED.search(words) else 3
-            elif (DOWNTIME.search(words) or SERVICE_LEVEL.search(words) or CREDIT.search(words)) and (period := _period_in(words)):
+            elif (DOWNTIME.search(words) or SERVICE_LEVEL.search(words) or CREDIT.search(words)) and (
+                period := _period_in(words)
+            ):
                 votes[period] += 1
     return votes.most_common(1)[0][0] if votes else None
 
@@ -102,7 +133,9 @@ def _promised_figures(passage: Passage) -> Iterator[Quantity]:
         if not quantity.unit or (example and example.start() < quantity.begin - passage.clause.begin):
             continue
         if quantity.unit == "percent" and quantity.value > LOWEST_AVAILABILITY:
-            if passage.before(_ARITHMETIC_BEFORE, quantity.begin, 40) and quantity.value == 100 or passage.after(_NO_PROMISE_AFTER, quantity.end):
+            if (passage.before(_ARITHMETIC_BEFORE, quantity.begin, 40) and quantity.value == 100) or passage.after(
+                _NO_PROMISE_AFTER, quantity.end
+            ):
                 continue
             bands = bands_in(passage)[0] if bands is None else bands
             if any(band.begin <= quantity.begin < band.end and band.upper is not None for band in bands):
@@ -130,14 +163,26 @@ def _in_prose(content: str, passages: Sequence[Passage], passage: Passage) -> It
         names = phrases_near(passage, quantity.begin, quantity.end, since)
         if metric == "availability":
             previous = passages[passage.number - 1] if passage.number and passage.is_fragment else None
-            label = distinctive(previous.clause.text) if previous and not previous.quantities and previous.is_fragment else None
+            label = (
+                distinctive(previous.clause.text)
+                if previous and not previous.quantities and previous.is_fragment
+                else None
+            )
             names += [label, distinctive(passage.heading)]
         else:
             severity = _SEVERITY.search(words)
-            names = [severity and passage.clause.text[slice(*severity.span())] or names[0]]
+            names = [(severity and passage.clause.text[slice(*severity.span())]) or names[0]]
         period = _period_in(words, quantity.begin - passage.clause.begin) if metric in _SHARES else None
-        facts = {"metric": metric, "value": quantity.value, "unit": quantity.unit, "period": period}
-        yield _Found(Commitment(**evidence(content, passage.clause), **facts), names)
+        yield _Found(
+            Commitment(
+                **evidence(content, passage.clause),
+                metric=metric,
+                value=quantity.value,
+                unit=quantity.unit,
+                period=period,
+            ),
+            names,
+        )
         since = quantity.end
 
 
@@ -167,7 +212,9 @@ def _is_promise(passages: Sequence[Passage], passage: Passage, quantity: Quantit
         return not _EXIT.search(words)
     if "=" in words and ("/" in words or "×" in words):
         return False
-    if passage.is_fragment and any(q.unit == "percent" and 0 < q.value <= LOWEST_AVAILABILITY for q in passage.quantities):
+    if passage.is_fragment and any(
+        q.unit == "percent" and 0 < q.value <= LOWEST_AVAILABILITY for q in passage.quantities
+    ):
         return bool(_PROMISED.search(words))
     if quantity.value == 100 and not (_PROMISED.search(words) or passage.is_fragment):
         return False
@@ -184,12 +231,20 @@ def _in_table(content: str, passages: Sequence[Passage], grid: Grid) -> Iterator
     intro = lead_in(passages, grid.cells[0], 2)
     if EXAMPLE.search(intro) or "example" in grid.cells[0].heading.lower():
         return
-    tiered = any(band.upper for cell in grid.cells if "%" in cell.words for band in bands_in(cell)[0] if band.basis == "availability" and band.upper > LOWEST_AVAILABILITY)
+    tiered = any(
+        band.upper
+        for cell in grid.cells
+        if "%" in cell.words
+        for band in bands_in(cell)[0]
+        if band.basis == "availability" and (band.upper or 0) > LOWEST_AVAILABILITY
+    )
     paying = {column for column in grid.headers if CREDIT.search(grid.header(column))}
     for row, column, cell in grid.places():
         if not cell.quantities or column in paying:
             continue
-        labels = [other for at, other in sorted(row.items()) if at < column and not any(q.unit for q in other.quantities[:1])]
+        labels = [
+            other for at, other in sorted(row.items()) if at < column and not any(q.unit for q in other.quantities[:1])
+        ]
         label, header = " ".join(other.words[:120] for other in labels), grid.header(column)
         if cell in grid.headers.get(column, ()):
             header = ""
@@ -199,17 +254,23 @@ def _in_table(content: str, passages: Sequence[Passage], grid: Grid) -> Iterator
                 yield from _in_prose(content, passages, cell)
                 break
             named = [m for m in (_metric_of(cell, quantity), by_header, by_label) if m]
-            if not named and (SERVICE_LEVEL.search(f"{header} {label}") or _PROMISED.search(f"{header} {label}")) and quantity.value >= 90:
+            if (
+                not named
+                and (SERVICE_LEVEL.search(f"{header} {label}") or _PROMISED.search(f"{header} {label}"))
+                and quantity.value >= 90
+            ):
                 named = ["availability"]
             if by_label and by_label != "availability" and quantity.unit == "percent":
                 named = [by_label]
             if not named and not paying and not DOWNTIME.search(f"{header} {label}"):
                 named = [m for m in (_metric_in(grid.header(0)), _metric_in(intro, last=True)) if m]
             metric = next((m for m in named if _suits(m, quantity)), None)
-            if metric is None or CREDIT.search(label) or DOWNTIME.search(header) and not by_header:
+            if metric is None or CREDIT.search(label) or (DOWNTIME.search(header) and not by_header):
                 continue
             if metric == "availability" and (tiered or paying) and not _PROMISED.search(f"{header} {label}"):
-                if not labels or not (SERVICE_LEVEL.search(header) or (not tiered and distinctive(labels[0].clause.text))):
+                if not labels or not (
+                    SERVICE_LEVEL.search(header) or (not tiered and distinctive(labels[0].clause.text))
+                ):
                     continue
             own = [distinctive(other.clause.text.split(":")[0].split("  ")[0]) for other in labels[:2]]
             if metric != "availability" and labels and (severity := _SEVERITY.search(labels[0].words)):
@@ -217,9 +278,11 @@ def _in_table(content: str, passages: Sequence[Passage], grid: Grid) -> Iterator
             title = None if _METRIC.search(header) and metric != "availability" else distinctive(grid.title(column))
             scope = ", ".join(filter(None, [*own, title if header else None])) or None
             period = _period_in(f"{cell.words} {header} {label}") if metric in _SHARES else None
-            facts = {"metric": metric, "value": quantity.value, "unit": quantity.unit, "period": period}
             where = evidence(content, *(other.clause for other in labels[:1]), cell.clause)
-            yield _Found(Commitment(**where, **facts), [scope or named_plan(cell.heading), distinctive(cell.heading)])
+            yield _Found(
+                Commitment(**where, metric=metric, value=quantity.value, unit=quantity.unit, period=period),
+                [scope or named_plan(cell.heading), distinctive(cell.heading)],
+            )
             if metric != "availability":
                 break
 
@@ -239,7 +302,9 @@ class FindCommitments(Settings, Annotator[Slab[str, Clause, Quantity], Slab[str,
 
     def annotate(self, slab: Slab[str, Clause, Quantity]) -> Slab[str, Commitment]:
         passages, content = passages_of(slab), slab.content
-        found = [f for p in passages if p.quantities and p.clause.role != "cell" for f in _in_prose(content, passages, p)]
+        found = [
+            f for p in passages if p.quantities and p.clause.role != "cell" for f in _in_prose(content, passages, p)
+        ]
         found += [f for grid in grids_of(passages) for f in _in_table(content, passages, grid)]
         uptimes = [f for f in found if f.commitment.metric == "availability"]
         scopes = telling_apart([f.names for f in uptimes], [f.commitment.value for f in uptimes])

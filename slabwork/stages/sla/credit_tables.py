@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from slabwork.stages.sla.annotations import Credit
 from slabwork.stages.sla.awards import Award, award_in_words, award_of, prices_each_outage, rate_in
-from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availability, bands_in, threshold
+from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availability, bands_in, bound_of, threshold
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, EXAMPLE, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
 from slabwork.stages.sla.passages import Evidence, Grid, Passage, evidence, lead_in
 from slabwork.stages.sla.scopes import distinctive
 
 _PAYS = rule(rf"{CREDIT.pattern}|(?:%|percent(?:age)?|share|portion) of ~{FEE}|days (?:of service|added)|free days")
-_HEADER_UNIT = rule(r"(?P<percent>%|percent)|\b(?:(?P<minute>min(?:ute)?s)|(?P<hour>hours|hrs)|(?P<day>days?)|(?P<month>months))\b")
+_HEADER_UNIT = rule(
+    r"(?P<percent>%|percent)|\b(?:(?P<minute>min(?:ute)?s)|(?P<hour>hours|hrs)|(?P<day>days?)|(?P<month>months))\b"
+)
 _BELOW = rule(r"(?:less|lower) than|below|under|<")
 _FROM = rule(r"\b(?:from|min(?:imum)?|lower|at least|greater|above)\b|[≥>]")
 _ALLOWANCE = rule(r"allow|permit|equivalent|approx|target|commit|guarantee")
@@ -31,7 +33,14 @@ class Tier(NamedTuple):
 
 def tier_credit(where: Evidence, band: Band, award: Award, each: bool | None = None) -> Credit:
     edges = {name: getattr(band, name) for name in ("lower", "upper", "lower_inclusive", "upper_inclusive")}
-    return Credit(**where, basis=band.basis, value=award.value, unit=award.unit, **edges, per_outage=each if band.basis == "downtime" else None)
+    return Credit(
+        **where,
+        basis=band.basis,
+        value=award.value,
+        unit=award.unit,
+        **edges,
+        per_outage=each if band.basis == "downtime" else None,
+    )
 
 
 @dataclass
@@ -59,8 +68,16 @@ def _band_in(cell: Passage, header: str) -> tuple[Band | None, bool]:
     if lone and lone.basis == "downtime":
         return (lone if lost and not _ALLOWANCE.search(header) else None), False
     if lone and _BELOW.search(header):
-        return replace(lone, lower=None, lower_inclusive=None, upper_inclusive="equal" in header and "or equal" in header, explicit=True), False
-    named = AVAILABILITY.search(header) or SERVICE_LEVEL.search(header) or _FROM.search(header) or header.strip() == "to"
+        return replace(
+            lone,
+            lower=None,
+            lower_inclusive=None,
+            upper_inclusive="equal" in header and "or equal" in header,
+            explicit=True,
+        ), False
+    named = (
+        AVAILABILITY.search(header) or SERVICE_LEVEL.search(header) or _FROM.search(header) or header.strip() == "to"
+    )
     return (lone if lone and (named or 90 < (lone.upper or 0) < 100) else None), False
 
 
@@ -71,19 +88,31 @@ def _read_row(grid: Grid, cells: dict[int, Passage]) -> _Row:
             continue
         header = "" if cell in grid.headers.get(column, ()) else grid.header(column)
         pays = bool(_PAYS.search(header)) and not AVAILABILITY.match(header.removeprefix("monthly "))
-        band, _ = _band_in(cell, header) if cell.quantities else (None, False)
-        if band and pays and band.basis == "availability" and band.explicit and LOWEST_AVAILABILITY < (band.upper or 0) < 100:
+        band, _ = _band_in(cell, header) if cell.quantities and len(cell.words) < 200 else (None, False)
+        if (
+            band
+            and pays
+            and band.basis == "availability"
+            and band.explicit
+            and LOWEST_AVAILABILITY < (band.upper or 0) < 100
+        ):
             pays = False  # The header names the credit, and the cells say when it is due.
         if band and not pays:
             row.bands[column] = band
         elif cell.quantities and (award := award_of(cell.quantities[0], _unit_in(header) if pays else "")):
-            if pays or _PAYS.search(cell.words) or (cell.is_fragment and not DOWNTIME.search(header) and not OTHER_METRIC.search(header)):
+            if (
+                pays
+                or _PAYS.search(cell.words)
+                or (cell.is_fragment and not DOWNTIME.search(header) and not OTHER_METRIC.search(header) and not bound_of(cell, cell.quantities[0]).side)
+            ):
                 row.awards[column] = award
         elif len(cell.words) < 80 and (award := award_in_words(cell)):
             row.awards[column] = award
         elif not pays and not any(quantity.unit for quantity in cell.quantities):
             row.labels.append(cell)
-    if any(band.basis == "availability" and band.explicit for band in row.bands.values()) or len({b.basis for b in row.bands.values()}) > 1 and not any(b.explicit for b in row.bands.values()):
+    if any(band.basis == "availability" and band.explicit for band in row.bands.values()) or (
+        len({b.basis for b in row.bands.values()}) > 1 and not any(b.explicit for b in row.bands.values())
+    ):
         row.bands = {column: band for column, band in row.bands.items() if band.basis == "availability"}
     _join_edges(grid, row)
     if any(band.explicit for band in row.bands.values()):
@@ -122,7 +151,11 @@ def _tiers(content: str, grid: Grid, about: str) -> list[tuple[Tier, bool]]:
         row = _read_row(grid, cells)
         if len(set(cells.values())) == 1 and row.labels:
             banner = distinctive(row.labels[0].clause.text)
-        names = [distinctive(label.clause.text) for label in row.labels if label.clause.begin < max((b.begin for b in row.bands.values()), default=0)]
+        names = [
+            distinctive(label.clause.text)
+            for label in row.labels
+            if label.clause.begin < max((b.begin for b in row.bands.values()), default=0)
+        ]
         if any(OTHER_METRIC.search(label.words) and not AVAILABILITY.search(label.words) for label in row.labels[:1]):
             continue
         for at, paid, naming in _pairs(row):
@@ -146,9 +179,14 @@ def _tiers(content: str, grid: Grid, about: str) -> list[tuple[Tier, bool]]:
 
 def tiers_in_table(content: str, passages: Sequence[Passage], grid: Grid) -> list[Tier]:
     intro = lead_in(passages, grid.cells[0], 2)
-    about = " ".join([intro, *(cell.words for cell in grid.cells[:40])])
+    about = " ".join([grid.cells[0].clause.section.lower(), intro, *(cell.words for cell in grid.cells[:40])])
     nearest = lead_in(passages, grid.cells[0], 1)
-    if not any(cell.quantities for cell in grid.cells) or not _PAYS.search(about) or EXAMPLE.search(nearest) or "example" in grid.cells[0].heading.lower():
+    if (
+        not any(cell.quantities for cell in grid.cells)
+        or not _PAYS.search(about)
+        or EXAMPLE.search(nearest)
+        or "example" in grid.cells[0].heading.lower()
+    ):
         return []
     if OTHER_METRIC.search(about) and not (AVAILABILITY.search(about) or DOWNTIME.search(about)):
         return []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import pairwise
 
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Slab
@@ -16,7 +16,11 @@ from slabwork.stages.sla.passages import Passage, evidence, grids_of, lead_in, p
 from slabwork.stages.sla.scopes import distinctive, named_plan, phrases_near, telling_apart
 from slabwork.stages.sla.tiers import describe, schedules
 
-_BREACH = rule(r"(?:fail\w*+ to|not|unable to|n't) (?:\w++ )?(?:meet|met|achiev|reach|maintain|deliver|provide|satisf|fulfil|hono|keep|kept)|\bmiss(?:es|ed)?\b|\b(?:breach|broken|violat)|(?:falls?|drops?|is|are) (?:short|below|less than|lower than)|failure")
+_BREACH = rule(
+    r"(?:fail\w*+ to|not|unable to|n't) (?:\w++ )?(?:meet|met|achiev|reach|maintain|deliver|provide|satisf|fulfil"
+    r"|hono|keep|kept)|\bmiss(?:es|ed)?\b|\b(?:breach|broken|violat)|(?:falls?|drops?|is|are) (?:short|below"
+    r"|less than|lower than)|failure"
+)
 _OF_FEE = rule(rf"% of ~{FEE}|\b(?:days?|months?) of ~service")
 _RECEIVED = rule(r"entitle|receive|eligible|\bwill\b|\bshall\b|\bget\b|\bdue\b|owe|\bwe\b")
 _NOT_DOWNTIME = rule(r"notice|advance|maintenance|within|prior")
@@ -30,11 +34,17 @@ def _atoms(passage: Passage, bands: Sequence[Band], free: Sequence[Quantity], ab
     for band in bands:
         highest = max(band.lower or 0, band.upper or 0)
         if band.basis == "downtime":
-            if DOWNTIME.search(about) and not passage.before(_NOT_DOWNTIME, band.begin, 20) and (highest <= 4320 or bare):
+            if (
+                DOWNTIME.search(about)
+                and not passage.before(_NOT_DOWNTIME, band.begin, 20)
+                and (highest <= 4320 or bare)
+            ):
                 atoms.append(band)
-        elif highest > LOWEST_AVAILABILITY and (highest < 100 or band.lower or not band.upper_inclusive) and band.lower != 100:
-            atoms.append(band)
-        elif bare and band.upper is not None and not band.upper_inclusive and highest >= 20:
+        elif (
+            highest > LOWEST_AVAILABILITY
+            and (highest < 100 or band.lower or not band.upper_inclusive)
+            and band.lower != 100
+        ) or (bare and band.upper is not None and not band.upper_inclusive and highest >= 20):
             atoms.append(band)
         elif band.lower is not None and passage.before(DOWNTIME, band.begin, 50) and highest < 20:
             atoms.append(as_availability(band))
@@ -58,8 +68,10 @@ def _paired(atoms: Sequence[_Atom]) -> Iterator[tuple[_Atom, _Atom]]:
     elif len(bands) == 1 == len({id(passage) for _, passage in atoms}) and awards:
         yield bands[0], min(awards, key=lambda award: award[0].begin < bands[0][0].begin)
     elif bands and awards:
-        award_first = isinstance(atoms[0][0], Award) and isinstance(atoms[-1][0], Band) or (len(awards) == 1 and awards[0] is atoms[0])
-        for one, other in zip(atoms, atoms[1:], strict=False):
+        award_first = (isinstance(atoms[0][0], Award) and isinstance(atoms[-1][0], Band)) or (
+            len(awards) == 1 and awards[0] is atoms[0]
+        )
+        for one, other in pairwise(atoms):
             band, award = (other, one) if award_first else (one, other)
             if isinstance(band[0], Band) and isinstance(award[0], Award):
                 yield band, award
@@ -82,7 +94,9 @@ class _Prose:
             return self.end_run()
         near = lead_in(self.passages, passage, 12 if passage.is_fragment or passage.clause.role == "item" else 1)
         listed = passage.is_fragment or passage.clause.role == "item" or _OF_FEE.search(words)
-        if not (pays or (listed and (self.run or CREDIT.search(near) or _OF_FEE.search(words)))) or _off_topic(self.passages, passage):
+        if not (pays or (listed and (self.run or CREDIT.search(near) or _OF_FEE.search(words)))) or _off_topic(
+            self.passages, passage
+        ):
             return self.end_run()
         bands, free = bands_in(passage)
         if example := EXAMPLE.search(words):
@@ -111,14 +125,18 @@ class _Prose:
             self.waiting = list(atoms) if len(atoms) == 1 and "terminat" not in passage.words else []
         elif len(awards) < len(atoms):
             self.pair(atoms)
-        elif waiting and passage.number - waiting[0][1].number == 1 and _RECEIVED.search(passage.words) or waiting and "is" in passage.words.split() and passage.number - waiting[0][1].number == 1:
+        elif (waiting and passage.number - waiting[0][1].number == 1 and _RECEIVED.search(passage.words)) or (
+            waiting and "is" in passage.words.split() and passage.number - waiting[0][1].number == 1
+        ):
             self.pair([*waiting, awards[0]])
         elif _BREACH.search(passage.words) and _is_about_availability(f"{passage.words} {near}"):
             award = awards[0][0]
             assert isinstance(award, Award)
             for level in dict.fromkeys(promise.value for promise in self.promises):
                 band = Band(award.begin, award.end, "availability", upper=level, upper_inclusive=False)
-                self.add(tier_credit(evidence(self.content, passage.clause), band, award), passage, award.begin, award.end)
+                self.add(
+                    tier_credit(evidence(self.content, passage.clause), band, award), passage, award.begin, award.end
+                )
 
     def end_run(self) -> None:
         run, self.run = self.run, []
@@ -137,7 +155,9 @@ class _Prose:
             since = max(band.end, award.end)
 
     def add(self, credit: Credit, passage: Passage, begin: int, end: int, since: int = 0) -> None:
-        self.tiers.append(Tier(credit, named_plan(passage.clause.text[: max(end - passage.clause.begin, 0) + 40]), (), passage.number))
+        self.tiers.append(
+            Tier(credit, named_plan(passage.clause.text[: max(end - passage.clause.begin, 0) + 40]), (), passage.number)
+        )
 
 
 def _is_about_availability(words: str) -> bool:
@@ -164,8 +184,12 @@ def _continues(ladder: Sequence[Tier], tier: Tier) -> bool:
         return tier.first == last.first
     if tier.first - last.first > 6 or (tier.label and tier.label != ladder[0].label):
         return False
-    edges = [(t.credit.lower or 0) if credit.basis == "downtime" else t.credit.upper or 101 for t in (*ladder[-2:], tier) if t.credit.basis == credit.basis != "rate"]
-    steps = [after - before for before, after in zip(edges, edges[1:], strict=False)]
+    edges = [
+        (t.credit.lower or 0) if credit.basis == "downtime" else t.credit.upper or 101
+        for t in (*ladder[-2:], tier)
+        if t.credit.basis == credit.basis != "rate"
+    ]
+    steps = [after - before for before, after in pairwise(edges)]
     return all(step > 0 for step in steps) or all(step < 0 for step in steps)
 
 
@@ -177,7 +201,7 @@ def _names_over(passages: Sequence[Passage], first: int) -> list[str | None]:
             break
         text, end = passage.clause.text, passage.clause.end
         names += phrases_near(passage, end, end, 0)[: 4 if passage.is_fragment else 3]
-        if passage.clause.role == "heading" and distinctive(text) or not passage.is_fragment:
+        if (passage.clause.role == "heading" and distinctive(text)) or not passage.is_fragment:
             break
     return names + [distinctive(title) for title in reversed(passages[first].clause.section.split("\n"))]
 
@@ -191,12 +215,16 @@ def _scheduled(passages: Sequence[Passage], tiers: Sequence[Tier]) -> list[Credi
             ladders.append([tier])
     # A summary that repeats one tier of a schedule is no schedule.
     full = {describe(t.credit) for ladder in ladders if len(ladder) > 1 for t in ladder}
-    ladders = [ladder for ladder in ladders if len(ladder) > 1 or ladder[0].label or describe(ladder[0].credit) not in full]
+    ladders = [
+        ladder for ladder in ladders if len(ladder) > 1 or ladder[0].label or describe(ladder[0].credit) not in full
+    ]
     ladders = [ladder for ladder in ladders if any(tier.credit.value for tier in ladder)]
     options = []
     for ladder in ladders:
         over = _names_over(passages, ladder[0].first)
-        options.append([next(filter(None, map(named_plan, filter(None, over[:4]))), None), *over[:4], *ladder[0].hints, *over[4:]])
+        options.append(
+            [next(filter(None, map(named_plan, filter(None, over[:4]))), None), *over[:4], *ladder[0].hints, *over[4:]]
+        )
     scopes = telling_apart(options, [tuple(describe(tier.credit) for tier in ladder) for ladder in ladders])
     credits, seen = [], set()
     for number, (ladder, scope) in enumerate(zip(ladders, scopes, strict=True), 1):
@@ -207,7 +235,9 @@ def _scheduled(passages: Sequence[Passage], tiers: Sequence[Tier]) -> list[Credi
     return credits
 
 
-def _implied(passages: Sequence[Passage], credits: Sequence[Credit], promises: Sequence[Commitment]) -> Iterator[Commitment]:
+def _implied(
+    passages: Sequence[Passage], credits: Sequence[Credit], promises: Sequence[Commitment]
+) -> Iterator[Commitment]:
     """A promise that shows only as the top edge of a schedule."""
     levels, period, groups = {promise.value for promise in promises}, None, schedules(credits)
     for schedule in groups:
@@ -221,7 +251,9 @@ def _implied(passages: Sequence[Passage], credits: Sequence[Credit], promises: S
         backed = any(0 <= own - top.upper <= (0.1 if top.upper_inclusive else 0) for own in levels) or level in levels
         if not backed and (not levels or (len(groups) > 1 and top.scope and (free or not top.upper_inclusive))):
             period = period or usual_period(passages)
-            yield Commitment(source.begin, source.end, "availability", level, "percent", period, top.scope, quote=source.quote)
+            yield Commitment(
+                source.begin, source.end, "availability", level, "percent", period, top.scope, quote=source.quote
+            )
 
 
 class FindCredits(Settings, Annotator[Slab[str, Clause, Quantity, Commitment], Slab[str, Credit]], frozen=True):
@@ -243,7 +275,11 @@ class FindCredits(Settings, Annotator[Slab[str, Clause, Quantity, Commitment], S
         prose.end_run()
         tiers += prose.tiers
         # Other contracts have refunds too. Without a word of service levels, they are not these.
-        if not promises and not any(t.credit.basis == "availability" for t in tiers) and not any(SERVICE_LEVEL.search(p.words) for p in passages[:8]):
+        if (
+            not promises
+            and not any(t.credit.basis == "availability" for t in tiers)
+            and not any(SERVICE_LEVEL.search(p.words) for p in passages[:8])
+        ):
             tiers = []
         credits = _scheduled(passages, tiers)
         return slab.add(Commitment, _implied(passages, credits, promises)).put(Credit, credits)

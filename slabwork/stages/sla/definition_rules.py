@@ -8,37 +8,68 @@ from functools import cached_property
 from typing import NamedTuple
 
 from slabwork.stages.sla.annotations import Clause
-from slabwork.stages.sla.language import NUMBERING, rule, squash
+from slabwork.stages.sla.language import NUMBERING, rule
 
 _DEFINES = (
-    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?|refers? to|denotes?|signifies|stands for|"
-    r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood)(?: (?:as|to mean|to be|by))?)\b"
+    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?(?! [(,.)])|refers? to|denotes?|signifies|stands for|"
+    r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood)(?: (?:as|to mean"
+    r"|to be|by))?)\b"
 )
-_COMPUTES = r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
-_EQUATES = r"(?:is|are|(?:shall|will) be|represents?|includes?|occurs?|exists?|equals?|consists? of|describes?|covers?|indicates?|measures|begins|happens)\b"
+_COMPUTES = (
+    r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
+)
+_EQUATES = (
+    r"(?:is|are|(?:shall|will) be|represents?|includes?|occurs?|exists?|equals?|consists? of|describes?|covers?"
+    r"|indicates?|measures|begins|happens)\b"
+)
 _VERB = rule(rf"\b(?:(?P<defines>{_DEFINES})|(?P<computes>{_COMPUTES})|(?P<equates>{_EQUATES}))")
 _STRONG_VERB = rule(rf"\b(?:(?P<defines>{_DEFINES})|(?P<computes>{_COMPUTES}))")
 _HINTS = ("mean", "refer", "defined", "calculated", "computed", "measured", "denote", "understood", "stands for")
 _QUOTED = re.compile(r"""\"\s{0,2}([^\s"](?:[^"]{0,88}[^\s"])?)\s{0,2}\"|(?<![\w])'([A-Z][^'"]{0,60})'(?!\w)""")
 _ALSO = rule(r" [,/]? (?:\(? (?:and/or|and|or)\b,? )?(?:\(|an? |the )? ")
-_QUALIFIER = rule(r"""[\s"')]*+(?:\([^()]{0,60}\) )?(?:[-:] |,? (?:for|of|in|with|as|when|under|per|during|on)\b[^."]{0,110}?,? )??""")
-_OPENING = rule(rf""" (?:{NUMBERING} )*+(?:(?:[Ff]or|[Aa]s used|[Ii]n|[Uu]nder|[Ww]ith)\b[^,"]{{0,70}}, )?(?:(?:[Tt]he (?:terms?|words?|phrase|expression)|[Aa]n?|[Tt]he|Each)\b )?["']?""")
+_QUALIFIER = rule(
+    r"""[\s"')]*+(?:\([^()]{0,60}\) )?(?:[-:] |,? (?:for|of|in|with|as|when|under|per|during|on)\b[^."]{0,110}?,? )??"""
+)
+_OPENING = rule(
+    rf""" (?:{NUMBERING} )*+(?:(?:[Ff]or|[Aa]s used|[Ii]n|[Uu]nder|[Ww]ith)\b[^,"]{{0,70}},"""
+    rf""" )?(?:(?:[Tt]he (?:terms?|words?|phrase|expression)|[Aa]n?|[Tt]he|Each)\b )?["']?"""
+)
 _SEPARATOR = rule(r"""["']? (?:\([^()]{0,40}\) )?(?P<mark>:|-+(?=\s)|=|\.(?=\s))? """)
-_LABEL = rule(rf" (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/&()%-]*+(?:\s[\w'/&()%-]++){{0,7}}?) (?P<mark>:|(?<=\s)-+(?=\s)|=)(?!//) ")
-_FORMULA = rule(rf"(?:^|(?<=[:,;])|\bwhere\b|\band\b) (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/()-]*+(?:\s[\w'/()-]++){{0,17}}?) (?:\(?%\)? )?= ")
+_LABEL = rule(
+    rf" (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/&()%-]*+(?:\s[\w'/&()%-]++){{0,7}}?) (?P<mark>:(?![\d/])|(?<=\s)-+(?=\s)|=) "
+)
+_FORMULA = rule(
+    rf"(?:^|(?<=[:,;])|\bwhere\b|\band\b) (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/()-]*+(?:\s[\w'/()-]++){{0,17}}?)"
+    rf" (?:\(?%\)? )?= "
+)
+_NUMBER = re.compile(rf"^\s*+(?:{NUMBERING}(?:\s++|(?=[A-Z]))|\d++\s)")
 _BRACKET = re.compile(r"\(([^()]{2,200}+(?:\([^()]{1,20}\)[^()]{0,60}+)?)\)")
 _NAMING = rule(
-    r"(?:[\s,;/]|\b(?:the|an?|this|these|each|any|all|such|and|or|also|collectively|together|individually|jointly|both|singly|of|them|which|"
-    r"here(?:in)?after|herein|hereafter|henceforth|below|referred to|called|known|defined|as|applicable|is|are|in|short|our|its|your)\b)*+"
+    r"(?:[\s,;/]|\b(?:the|an?|this|these|each|any|all|such|and|or|also|collectively|together|individually|jointly"
+    r"|both|singly|of|them|which|"
+    r"here(?:in)?after|herein|hereafter|henceforth|below|referred to|called|known|defined|as|applicable|is|are|in"
+    r"|short|our|its|your)\b)*+"
 )
-_NAMING_END = rule(r"(?:, (?:collectively,? |together,? |each,? )?(?:the|an?|this)|\b(?:collectively|together|each|individually),?(?: (?:the|an?))?|referred to (?:\w++ ){0,4}?as(?: (?:the|an?))?) $")
-_CALLED = rule(r"\b(?:referred to (?:\w++ ){0,4}?as|hereinafter(?: called)?,?|(?:known|defined) as|(?:is|are|be) (?:called|termed|considered|deemed)|we call (?:this|it|these|them)|constitutes?) (?:the |an? )?$")
+_NAMING_END = rule(
+    r"(?:, (?:collectively,? |together,? |each,? )?(?:the|an?|this)|\b(?:collectively|together|each"
+    r"|individually),?(?: (?:the|an?))?|referred to (?:\w++ ){0,4}?as(?: (?:the|an?))?) $"
+)
+_CALLED = rule(
+    r"\b(?:referred to (?:\w++ ){0,4}?as|hereinafter(?: called)?,?|(?:known|defined) as"
+    r"|(?:is|are|be) (?:called|termed|considered|deemed)|we call (?:this|it|these|them)|constitutes?) (?:the |an? )?$"
+)
 _GLOSSARY = rule(r"definition|defined terms|glossary|terminology|interpretation|key terms\W*+$|meaning of")
-_NOT_A_NAME = rule(r"(?:this|that|these|those|it|which|what|there|they|we|you|if|when|no|nothing|such|by|any|all|note|notes|example|important|please|where|e\.g|for|in|however|also|and|or|last|effective|version|date|tel|phone|e-?mail|step|to|as)\b")
+_NOT_A_NAME = rule(
+    r"(?:capitali[sz]ed|this|that|these|those|it|which|what|there|they|we|you|if|when|no|nothing|such|by|any|all|note|notes|example"
+    r"|important|please|where|e\.g|for|in|however|also|and|or|last|effective|version|date|tel|phone|e-?mail|step|to"
+    r"|as)\b"
+)
 _SENTENCE = rule(r"\b(?:will|shall|must|may|should|can|cannot|agrees?|reserves?)\b")
 _SUBORDINATE = rule(r"\b(?:that|which|when|where|who|if|during)\b|[.;]")
 _NOUN_START = rule(r"(?:the|an?|any|all|total|number|percentage|time|period|duration|when)\b")
-_SMALL_WORDS = frozenset({"a", "an", "the", "of", "in", "for", "to", "and", "or", "per", "within", "on", "by", "which", "%"})
+_SMALL_WORDS = frozenset(
+    {"a", "an", "the", "of", "in", "for", "to", "and", "or", "per", "within", "on", "by", "which", "%"}
+)
 _TERM_HEADER = rule(r"(?:defined )?(?:terms?|words?|expressions?|abbreviations?|acronyms?)\b|definition|meaning")
 
 
@@ -86,13 +117,15 @@ class Place:
     def names(self) -> list[Name]:
         """What is quoted, bold, italic or underlined."""
         text = self.clause.text
-        names = [Name(*q.span(), q[1] or q[2], True) for q in _QUOTED.finditer(text)] if '"' in text or "'" in text else []
+        names = (
+            [Name(*q.span(), q[1] or q[2], True) for q in _QUOTED.finditer(text)] if '"' in text or "'" in text else []
+        )
         for begin, end in self.contract.within(self.contract.emphasis, self.clause):
             inner = text[begin:end]
             if end <= len(text) + 1 and len(inner) < 90 and not any(n.begin < end and begin < n.end for n in names):
-                if name := re.sub(rf"^\s*+(?:{NUMBERING}\s++|\d++\s)", "", inner).strip(" :.-"):
-                    start = begin + inner.index(name)
-                    names.append(Name(start, start + len(name), name, False))
+                name = _NUMBER.sub("", inner).strip(" :.-")
+                start = begin + inner.index(name)
+                names += [Name(start, start + len(name), name, False)] if name else []
         return sorted(names)
 
     @cached_property
@@ -100,7 +133,11 @@ class Place:
         """Names that share a definition: `"Fault" or "Defect"`."""
         groups: list[list[Name]] = []
         for name in self.names:
-            if groups and groups[-1][-1].quoted == name.quoted and _ALSO.fullmatch(self.clause.text, groups[-1][-1].end, name.begin):
+            if (
+                groups
+                and groups[-1][-1].quoted == name.quoted
+                and _ALSO.fullmatch(self.clause.text, groups[-1][-1].end, name.begin)
+            ):
                 groups[-1].append(name)
             else:
                 groups.append([name])
@@ -130,7 +167,12 @@ def _is_title_case(phrase: str) -> bool:
 
 def _is_name(phrase: str) -> bool:
     words = phrase.lower()
-    return bool(words) and not _NOT_A_NAME.match(words) and not _SENTENCE.search(words) and not _VERB.search(words[:-1] if _is_title_case(phrase) is False else "")
+    return (
+        bool(words)
+        and not _NOT_A_NAME.match(words)
+        and not _SENTENCE.search(words)
+        and not _VERB.search(words[:-1] if _is_title_case(phrase) is False else "")
+    )
 
 
 def _reads_as_meaning(words: str) -> bool:
@@ -146,15 +188,30 @@ def marked_subject(place: Place) -> Iterator[Found]:
         first, last = group[0], group[-1]
         if not (verb := _VERB.search(words, last.end, last.end + 190)):
             continue
-        if verb.lastgroup == "equates" and (strong := _STRONG_VERB.search(words, verb.end(), last.end + 150)) and "," in words[verb.end() : strong.start()][-2:]:
+        if (
+            verb.lastgroup == "equates"
+            and (strong := _STRONG_VERB.search(words, verb.end(), last.end + 150))
+            and "," in words[verb.end() : strong.start()][-2:]
+        ):
             verb = strong
         if not _QUALIFIER.fullmatch(words, last.end, verb.start()):
             continue
         opens, adjacent = place.opens(first.begin), verb.start() - last.end < 4
-        if not opens and not (verb.lastgroup == "defines" and (adjacent or first.quoted)):
-            if not (first.quoted and adjacent and first.text[0].isupper() and _AFTER_BREAK.search(words, max(first.begin - 12, 0), first.begin)):
-                continue
-        if not first.quoted and (not _is_name(first.text) or (verb.lastgroup == "equates" and not _DESCRIBED.match(words, verb.end()) and not place.in_glossary)):
+        if (
+            not opens
+            and not (verb.lastgroup == "defines" and (adjacent or first.quoted))
+            and not (
+                first.quoted
+                and adjacent
+                and first.text[0].isupper()
+                and _AFTER_BREAK.search(words, max(first.begin - 12, 0), first.begin)
+            )
+        ):
+            continue
+        if not first.quoted and (
+            not _is_name(first.text)
+            or (verb.lastgroup == "equates" and not _DESCRIBED.match(words, verb.end()) and not place.in_glossary)
+        ):
             continue
         if not first.quoted and verb.lastgroup != "defines" and ":" in words[last.end : verb.start()]:
             continue
@@ -176,20 +233,35 @@ def plain_subject(place: Place) -> Iterator[Found]:
     opening = _OPENING.match(text)
     begin = opening.end() if opening else 0
     if (phrases := place.contract.phrases) is not None:
-        ends = [end for start, end in place.contract.within(phrases, place.clause) if start <= begin < end <= verb.start()]
+        ends = [
+            end for start, end in place.contract.within(phrases, place.clause) if start <= begin < end <= verb.start()
+        ]
         subject = text[begin : max(ends)] if ends and _QUALIFIER.fullmatch(words, max(ends), verb.start()) else ""
     else:
         subject = text[begin : verb.start()]
         subject = subject if _is_title_case(subject) else _TRAILING.sub("", subject)
     subject = subject.strip(" ,-")
-    if '"' in subject or re.search("[,:;=]", subject) or not _is_name(subject) or verb[0] == "means" and words.startswith((" of", " that"), verb.end()) and not _is_title_case(subject):
+    if (
+        '"' in subject
+        or re.search("[,:;=]", subject)
+        or not _is_name(subject)
+        or (verb[0] == "means" and words.startswith((" of", " that"), verb.end()) and not _is_title_case(subject))
+    ):
         return
     titled = _is_title_case(subject)
     if verb.lastgroup == "defines":
-        defines = len(subject.split()) <= (16 if titled else 5) and (titled or not verb[0].startswith(("refer ", "mean ")) and verb[0] != "mean")
+        defines = len(subject.split()) <= (16 if titled else 5) and (
+            titled or (not verb[0].startswith(("refer ", "mean ")) and verb[0] != "mean")
+        )
     else:
-        measured = verb.lastgroup == "computes" and verb[0].startswith("is") and "calculated" in verb[0] and "credit" not in subject.lower()
-        defines = titled and ((measured and _BY_FORMULA.match(words, verb.start())) or (glossary and len(subject.split()) <= 6))
+        measured = (
+            verb.lastgroup == "computes"
+            and verb[0].startswith("is")
+            and "calculated" in verb[0]
+            and "credit" not in subject.lower()
+        )
+        by_formula = measured and bool(_BY_FORMULA.match(words, verb.start()))
+        defines = titled and (by_formula or (glossary and len(subject.split()) <= 6))
     if defines:
         yield Found(subject, verb[0], verb.end())
 
@@ -199,15 +271,25 @@ _BY_FORMULA = rule(r"is calculated (?:[\w-]++ ){0,4}?(?:as|by|using|according)\b
 
 
 def label(place: Place) -> Iterator[Found]:
-    """`Outage: a period ...`, with a colon, a dash, or just a bold term. Outside a glossary, it must read as a meaning."""
+    """`Outage: a period ...`, with a colon, a dash or only a bold term. Outside a glossary, a meaning must follow."""
     words, text = place.words, place.clause.text
     if place.groups and place.opens((group := place.groups[0])[0].begin):
         separator = _SEPARATOR.match(words, group[-1].end)
         assert separator is not None
         terms, mark, start = [name.text for name in group], separator["mark"], separator.end()
         quoted = group[0].quoted
-        if not mark and not (place.in_glossary and place.starts_block and (quoted or text[start : start + 1].isupper() or _NOUN_START.match(words, start))):
-            if not (place.starts_block and group[0].text.isupper() and len(group[0].text) < 6 and _is_title_case(text[start : start + 10]) and start < len(text)):
+        if not mark and not (
+            place.in_glossary
+            and place.starts_block
+            and (quoted or text[start : start + 1].isupper() or _NOUN_START.match(words, start))
+        ):
+            if not (
+                place.starts_block
+                and group[0].text.isupper()
+                and len(group[0].text) < 6
+                and _is_title_case(text[start : start + 10])
+                and start < len(text)
+            ):
                 return
             mark = ":"
             quoted = True
@@ -216,10 +298,16 @@ def label(place: Place) -> Iterator[Found]:
     else:
         return
     body = words[start:] or (place.next.text.lower() if place.next else "")
-    if quoted and mark == "." or not quoted and (not _is_name(terms[0]) or _GLOSSARY.search(terms[0].lower())):
+    if (quoted and mark == ".") or (not quoted and (not _is_name(terms[0]) or _GLOSSARY.search(terms[0].lower()))):
         return
     symbol = terms[0].isupper() and len(terms[0]) <= 3 and body[:1].isalpha() and mark != ":" and not place.starts_block
-    if quoted or symbol or _STRONG_VERB.match(body) or place.in_glossary or (mark != "." and start < len(words) and _reads_as_meaning(body) and _is_used(place, terms[0])):
+    if (
+        quoted
+        or symbol
+        or _STRONG_VERB.match(body)
+        or place.in_glossary
+        or (mark != "." and start < len(words) and _reads_as_meaning(body) and _is_used(place, terms[0]))
+    ):
         verb = _STRONG_VERB.match(words, start)
         yield from (Found(term, verb[0] if verb else mark or ":", verb.end() if verb else start) for term in terms)
 
@@ -235,7 +323,12 @@ def formula(place: Place) -> Iterator[Found]:
     if "=" in place.words:
         for found in _FORMULA.finditer(place.clause.text):
             term = found["term"]
-            if not term.lower().startswith(("for ", "if ", "example")) and not _SENTENCE.search(term) and (len(term) > 1 or found.start() == 0) and not _WORKED.match(place.words, found.end()):
+            if (
+                not term.lower().startswith(("for ", "if ", "example"))
+                and not _SENTENCE.search(term)
+                and (len(term) > 1 or found.start() == 0)
+                and not _WORKED.match(place.words, found.end())
+            ):
                 yield Found(term, "=", found.end())
 
 
@@ -247,10 +340,13 @@ def glossary_heading(place: Place) -> Iterator[Found]:
     below = place.next
     if place.clause.role != "heading" or not below or below.role == "heading":
         return
-    term = re.sub(rf"^\s*+(?:{NUMBERING}\s*+|\d++\s)", "", place.clause.text).strip(' :."')
-    if (place.in_glossary or _STRONG_VERB.match(below.text.lower())) and not _GLOSSARY.search(term.lower()) and _is_name(term):
-        if not below.text.startswith('"') or term in below.text[: len(term) + 4]:
-            yield Found(re.sub(r"^Calculation of (?:the )?", "", term), ":", len(place.words))
+    term = _NUMBER.sub("", place.clause.text).strip(' :."')
+    if (
+        (place.in_glossary or _STRONG_VERB.match(below.text.lower()))
+        and not _GLOSSARY.search(term.lower())
+        and _is_name(term)
+    ) and (not below.text.startswith('"') or term in below.text[: len(term) + 4]):
+        yield Found(re.sub(r"^Calculation of (?:the )?", "", term), ":", len(place.words))
 
 
 def glossary_row(place: Place) -> Iterator[Found]:
@@ -258,14 +354,28 @@ def glossary_row(place: Place) -> Iterator[Found]:
     cell, beside = place.clause, place.next
     if cell.role != "cell" or cell.column or not beside or (beside.role, beside.row) != ("cell", cell.row):
         return
-    if len(cell.text) > 70 or _TERM_HEADER.fullmatch(place.words.strip(" :")) or not cell.text.lstrip('"')[:1].isalpha():
+    if (
+        len(cell.text) > 70
+        or _TERM_HEADER.fullmatch(place.words.strip(" :"))
+        or not cell.text.lstrip('"')[:1].isalpha()
+    ):
         return
     clauses = place.contract.clauses
     top = bisect_left(clauses, cell.block, key=lambda clause: clause.end)
     headed = any(_TERM_HEADER.fullmatch(other.text.lower()) for other in clauses[top : top + 2] if other.row < cell.row)
     two_columns = place.number + 2 >= len(clauses) or clauses[place.number + 2].column == 0
     meaning = beside.text.lower()
-    if headed and not meaning[0].isdigit() or _STRONG_VERB.match(meaning) or (place.in_glossary and two_columns and len(meaning.split()) > 3 and "%" not in cell.text and not (cell.row == 0 and "credit" in meaning[:200] and "percentage" in meaning[:12])):
+    if (
+        (headed and not meaning[0].isdigit())
+        or _STRONG_VERB.match(meaning)
+        or (
+            place.in_glossary
+            and two_columns
+            and len(meaning.split()) > 3
+            and "%" not in cell.text
+            and not (cell.row == 0 and "credit" in meaning[:200] and "percentage" in meaning[:12])
+        )
+    ):
         for term in [name.text for name in place.names if name.quoted] or [cell.text.strip(" :")]:
             yield Found(term, ":", len(place.words))
 
@@ -281,8 +391,12 @@ def bracketed(place: Place) -> Iterator[Found]:
         inside = next(((begin, end) for begin, end in brackets if begin <= name.begin and name.end <= end), None)
         if inside:
             start = max(inside[0], named_until)
-            names = _NAMING.fullmatch(words, start, name.begin) or (name.quoted and _NAMING_END.search(words, start, name.begin))
-            names = names and (name.quoted or (name.text[0].isupper() and _NAMING.fullmatch(words, name.end, inside[1])))
+            names: object = _NAMING.fullmatch(words, start, name.begin) or (
+                name.quoted and _NAMING_END.search(words, start, name.begin)
+            )
+            names = names and (
+                name.quoted or (name.text[0].isupper() and _NAMING.fullmatch(words, name.end, inside[1]))
+            )
         else:
             follows = named_until >= 0 and _ALSO.fullmatch(words, named_until, name.begin)
             names = name.quoted and (follows or _CALLED.search(words, max(name.begin - 60, 0), name.begin))

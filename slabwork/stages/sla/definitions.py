@@ -15,6 +15,7 @@ from slabwork.stages.sla.passages import evidence
 from slabwork.stages.text import NounPhrase
 
 LONGEST_MEANING = 2000
+_OF_THE_OPENING = ("marked_subject", "label", "plain_subject")  # A clause has one subject: the first rule has it.
 
 
 def _spans(slab: Slab[str], kind: type[Span]) -> list[tuple[int, int]] | None:
@@ -24,7 +25,8 @@ def _spans(slab: Slab[str], kind: type[Span]) -> list[tuple[int, int]] | None:
 
 def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[int]) -> list[Clause]:
     """The clauses after its own that a meaning runs on into: the rest of a paragraph, and a list after a colon."""
-    last, extent = clauses[number], []
+    last = clauses[number]
+    extent: list[Clause] = []
     empty = not last.text[start:].strip(" :-.")
     listing, length = empty or last.text.endswith(":"), len(last.text) - start
     for at in range(number + 1, min(number + 40, len(clauses))):
@@ -32,17 +34,19 @@ def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[in
         length += len(clause.text) + 1
         if length > LONGEST_MEANING or (not (empty and not extent) and (at in defining or clause.role == "heading")):
             break
-        if last.role == "cell" and (extent or not empty) and clauses[number].role == "cell":
+        if clauses[number].role == "cell" and (extent or not empty):
             break
-        if clause.block != last.block and not (listing and (not extent or clause.role != "prose" or last.text[-1] in ":;,")):
+        if clause.block != last.block and not (
+            listing and (not extent or clause.role != "prose" or last.text[-1] != ".")
+        ):
             break
         extent.append(last := clause)
-        listing = listing and not (empty and clause.role == "prose") or clause.text.endswith(":")
+        listing = (listing and not (empty and clause.role == "prose")) or clause.text.endswith(":")
     return extent
 
 
 class FindDefinitions(Settings, Annotator[Slab[str, Clause], Slab[str, Definition]], frozen=True):
-    """Marks definitions, in any contract. Where a parser has added `NounPhrase`, unmarked subjects are taken from it."""
+    """Marks definitions, in any contract. If a parser has added `NounPhrase`, unmarked subjects are taken from it."""
 
     patterns: tuple[str, ...] = ()
     """More ways to define: regular expressions with the groups `term` and `text`, and perhaps `predicate`."""
@@ -77,10 +81,16 @@ class FindDefinitions(Settings, Annotator[Slab[str, Clause], Slab[str, Definitio
         for number, name, (term, predicate, start) in found:
             clause, term = clauses[number], squash(term).strip(" ,.;:")
             extent = [] if start is None else _extent(clauses, number, start, defining)
-            text = None if start is None else squash(" ".join([clause.text[start:], *(c.text for c in extent)])).lstrip(" :,-")
+            text = (
+                None
+                if start is None
+                else squash(" ".join([clause.text[start:], *(c.text for c in extent)])).lstrip(" :,-")
+            )
             if any(map(str.isalpha, term)) and text != "":
                 # A title and the sentence under it that defines the same term are one definition: the sentence.
-                definitions.pop((term.lower(), number - 1), None) if clauses[number - 1].role == "heading" and text else None
+                definitions.pop((term.lower(), number - 1), None) if clauses[
+                    number - 1
+                ].role == "heading" and text else None
                 where = evidence(content, clause, *extent)
                 definition = Definition(**where, term=term, predicate=squash(predicate), text=text, rule=name)
                 definitions.setdefault((term.lower(), number if text else None), definition)
@@ -90,7 +100,13 @@ class FindDefinitions(Settings, Annotator[Slab[str, Clause], Slab[str, Definitio
         for pattern in self.patterns:
             for match in re.finditer(pattern, place.clause.text):
                 if match["term"] and match["text"]:
-                    yield "pattern", Found(match["term"], match.groupdict().get("predicate") or "means", match.start("text"))
+                    yield (
+                        "pattern",
+                        Found(match["term"], match.groupdict().get("predicate") or "means", match.start("text")),
+                    )
+        opened = False
         for name in self.rules:
-            for found in RULES[name](place):
-                yield name, found
+            if not (opened and name in _OF_THE_OPENING):
+                for found in RULES[name](place):
+                    opened = opened or name in _OF_THE_OPENING
+                    yield name, found

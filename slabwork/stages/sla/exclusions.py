@@ -11,12 +11,18 @@ from slabwork.stages.sla.passages import evidence
 
 _EXCLUDES = rule(
     r"\b(?:exclu(?:d\w++|sive of|sions?)|exempt\w*+|except (?:for|during|where|when)|other than (?=scheduled|planned)|"
-    r"(?:not|n't|never|nor) (?:be )?(?:appl(?:y|icable)|includ\w++|count\w*+|consider\w++|deemed|constitute|cover\w*+|eligible|entitled|qualify|liable|responsible|treated|factored|have any remed\w++|receive (?:any|a))|"
+    r"(?:not|n't|never|nor) (?:be )?(?:appl(?:y|icable)|includ\w++|count\w*+|consider\w++|deemed|constitute|cover\w*+"
+    r"|eligible|entitled|qualify|liable|responsible|treated|factored|have any remed\w++|receive (?:any|a))|"
     r"no (?:liability|(?:service )?credits?))\b"
 )
 _TOPIC = rule(f"{DOWNTIME.pattern}|{AVAILABILITY.pattern}|{SERVICE_LEVEL.pattern}|credit|guarantee|commitment")
-_SECTION = rule(r"exclu(?:sion|ded)|exception|exempt|limitations? $|release of liab|not cover|disclaimer of liab|restrictions $")
-_CAUSED = rule(r"\b(?:due to|caused by|result(?:s|ing|ed)? (?:\(?directly or indirectly\)? )?(?:from|of)|aris(?:e|es|ing) (?:from|out of)|attributable to|because of|such as)\b:?")
+_SECTION = rule(
+    r"exclu(?:sion|ded)|exception|exempt|limitations? $|release of liab|not cover|disclaimer of liab|restrictions $"
+)
+_CAUSED = rule(
+    r"\b(?:due to|caused by|result(?:s|ing|ed)? (?:\(?directly or indirectly\)? )?(?:from|of)"
+    r"|aris(?:e|es|ing) (?:from|out of)|attributable to|because of|such as)\b:?"
+)
 _MARK = re.compile(r"(?:(?<=\s)|(?<=:)|^)\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)\s")
 _TRIM = rule(rf"^[\s:,]*+(?:{NUMBERING}\s)?|(?:[\s,;.:]|\b(?:or|and|and/or)\b)++$")
 _CATEGORIES = {
@@ -28,7 +34,9 @@ _CATEGORIES = {
     "third_party": r"third.part|internet|upstream|carrier",
 }
 _CATEGORY = {name.replace("_", " "): rule(pattern) for name, pattern in _CATEGORIES.items()}
-_MAINTENANCE = rule(r"(?<!improper\s)maintenance|\b(?:scheduled|planned) (?:\w++ )?(?:down|outage|interruption|work|upgrade|unavail)")
+_MAINTENANCE = rule(
+    r"(?<!improper\s)maintenance|\b(?:scheduled|planned) (?:\w++ )?(?:down|outage|interruption|work|upgrade|unavail)"
+)
 _LONGEST_LIST = 40
 
 
@@ -58,8 +66,12 @@ def _stated(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Span]]:
         cue = _EXCLUDES.search(words)
         if cue and not (titled or _TOPIC.search(words)):
             cue = None
-        if listing and (not style or clause.role == style) and (clause.role == "item" or titled or words[-1] in ";r" or len(words) < 120):
-            if clause.block != block or clause.role == "item" and _MARK.match(clause.text):
+        if (
+            listing
+            and (not style or clause.role == style)
+            and (clause.role == "item" or titled or words[-1] in ";r" or len(words) < 120)
+        ):
+            if clause.block != block or (clause.role == "item" and _MARK.match(clause.text)):
                 yield from ((clause, item) for item in _items(clause, 0))
                 listing -= 1
             style, block = clause.role, clause.block
@@ -70,9 +82,23 @@ def _stated(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Span]]:
         elif cue:
             listing = 0
             cause = _CAUSED.search(words, cue.end())
-            if cause or len(_MARK.findall(words, cue.end())) > 1 or titled or _category(words) == "maintenance" or cue[0].startswith(("exclu", "except")) and DOWNTIME.search(words) and _category(words[cue.end() :]):
-                active = cue[0].startswith(("excluding", "exclude", "exclusive", "except", "other")) and not cue[0].startswith("excluded")
-                start = cause.end() if cause and not _MAINTENANCE.search(words, 0, cause.start()) else cue.end() if active else 0
+            if (
+                cause
+                or len(_MARK.findall(words, cue.end())) > 1
+                or titled
+                or _category(words) == "maintenance"
+                or (cue[0].startswith(("exclu", "except")) and DOWNTIME.search(words) and _category(words[cue.end() :]))
+            ):
+                active = cue[0].startswith(("excluding", "exclude", "exclusive", "except", "other")) and not cue[
+                    0
+                ].startswith("excluded")
+                start = (
+                    cause.end()
+                    if cause and not _MAINTENANCE.search(words, 0, cause.start())
+                    else cue.end()
+                    if active
+                    else 0
+                )
                 first = _MARK.search(words, cue.end())
                 yield from ((clause, item) for item in _items(clause, min(start, first.start()) if first else start))
         else:
@@ -84,8 +110,10 @@ class FindExclusions(Settings, Annotator[Slab[str, Clause, Commitment, Credit], 
 
     def annotate(self, slab: Slab[str, Clause, Commitment, Credit]) -> Slab[str, Exclusion]:
         found: dict[str, Exclusion] = {}
-        for clause, span in _stated(list(slab[Clause]) if slab[Commitment] or slab[Credit] else ()):
+        for clause, span in _stated(list(slab[Clause]) if len(slab[Commitment]) + len(slab[Credit]) else ()):
             text = _TRIM.sub("", squash(clause.text[span.begin - clause.begin : span.end - clause.begin]))
             if len(text) > 3:
-                found.setdefault(text, Exclusion(**evidence(slab.content, clause), text=text, category=_category(text.lower())))
+                found.setdefault(
+                    text, Exclusion(**evidence(slab.content, Span(clause.begin, span.end)), text=text, category=_category(text.lower()))
+                )
         return slab.put(Exclusion, found.values())

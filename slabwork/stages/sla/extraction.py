@@ -7,7 +7,17 @@ from slabwork.dsl import Backend, Conversion, Pipeline, each, pipeline
 from slabwork.slabs import Has, Raw, Slab
 from slabwork.stages.ingest import ExtractText, read
 from slabwork.stages.sla.agreement import Agreement
-from slabwork.stages.sla.annotations import Clause, Commitment, Condition, Credit, Definition, Exclusion, Party, Problem, Quantity
+from slabwork.stages.sla.annotations import (
+    Clause,
+    Commitment,
+    Condition,
+    Credit,
+    Definition,
+    Exclusion,
+    Party,
+    Problem,
+    Quantity,
+)
 from slabwork.stages.sla.assessor import AssessFacts
 from slabwork.stages.sla.clauses import SplitClauses
 from slabwork.stages.sla.commitments import FindCommitments

@@ -152,5 +152,3 @@ class KnowledgeBase:
             base = cls.load(path) if target.exists() else cls()
             yield base
             base.save(path)
-
-

@@ -34,11 +34,25 @@ def rule(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace("~", r"(?:[\w'/-]++ ){0,4}?").replace(" ", r"\s*+"))
 
 
-AVAILABILITY = rule(r"(?<!un)(?<!non-)availab|\bup-? time|\boperational\b|\b(?:accessible|reachable|online|up and running)\b")
+AVAILABILITY = rule(
+    r"(?<!un)(?<!non-)availab|\bup-? time|\boperational\b|\b(?:accessible|reachable|online|up and running)\b"
+)
 SERVICE_LEVEL = rule(r"\bsl[aos]s?\b|\bservice (?:level|commitment|guarantee)")
-DOWNTIME = rule(r"down-? time|outage|unavailab|non-? availab|interrupt|disrupt|inaccessib|unreachab|offline|\bdown\b|not (?:be )?(?:available|accessible)|loss of (?:service|connect|power)")
-CREDIT = rule(r"credit(?! card)|refund|compensat|rebate|reimburs|voucher|coupon|discount|penalt|reduction|money back|extension|remed(?:y|ies)")
+DOWNTIME = rule(
+    r"down-? time|outage|unavailab|non-? availab|interrupt|disrupt|inaccessib|unreachab|offline|\bdown\b"
+    r"|not (?:be )?(?:available|accessible)|loss of (?:service|connect|power)"
+)
+CREDIT = rule(
+    r"credit(?! card)|refund|compensat|rebate|reimburs|voucher|coupon|discount|penalt|reduction|money back|extension"
+    r"|remed(?:y|ies)"
+)
 FEE = r"(?:fees?|charges?|bill(?:ings?)?\b|invoice[ds]?|costs?|price|payments?|amounts?|subscription|mrc|mrr|spend|rent(?:al)?)"
-EXAMPLE = rule(r"\b(?:for example|for instance|e\.g\.,? if|example ?\d? ?:|as an example|by way of (?:example|illustration)|to illustrate|assum(?:e|ing)\b|suppose\b)")
-OTHER_METRIC = rule(r"latenc|packet|jitter|respon(?:se|d)|resolution|resolve|durab|round.trip|throughput|severity|priority|temperature|humidity|install|provisioning|time to (?:repair|restore)")
+EXAMPLE = rule(
+    r"\b(?:for example|for instance|e\.g\.,? if|example \d? :|as an example|by way of (?:example|illustration)"
+    r"|to illustrate|assum(?:e|ing)\b|suppose\b)"
+)
+OTHER_METRIC = rule(
+    r"latenc|packet|jitter|respon(?:se|d)|resolution|resolve|durab|round.trip|throughput|severity|priority"
+    r"|temperature|humidity|install|provisioning|time to (?:repair|restore)"
+)
 NUMBERING = r"(?:\(?(?:\d{1,2}(?:\.\d{1,2})*+|[a-zA-Z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})++(?![\d%]| %)|[-•·▪◦●])"

@@ -112,7 +112,9 @@ def credits_for_outages(
             reason = f"Availability is measured over a {kind}. If the log covers all of {one}, name that period."
             answers.append(replace(_undecided(agreement, reason), period=str(one)))
             continue
-        spells = [replace(o, start=max(o.start, one.start), end=min(o.end, one.end)).minutes for o in parts.get(one, ())]
+        spells = [
+            replace(o, start=max(o.start, one.start), end=min(o.end, one.end)).minutes for o in parts.get(one, ())
+        ]
         usage = Usage(one.minutes, sum(spells, Fraction(0)), spells)
         owed = _agreed(agreement, plans, [usage])
         owed = replace(owed, uptime=rounded(usage.uptime), downtime_minutes=rounded(usage.down))
@@ -199,14 +201,14 @@ def _by_period(outages: Iterable[Outage], kind: str, local: tzinfo) -> dict[Peri
 
 
 def _with_deadline(owed: Owed, agreement: Agreement, period: Period | None, outages: Sequence[Outage]) -> Owed:
-    owed = replace(owed, period=period and str(period))
+    owed = replace(owed, period=str(period) if period else None)
     if owed.breached is False:
         return owed
     if not (window := agreement.first(ClaimWindow)):
         return replace(owed, notes=(*owed.notes, "No claim window was found in the document."))
     deadline, note = None, f"Claim within {amount(window.value, window.unit)} of "
     if window.event in ("period end", "eligibility"):
-        deadline = period and after_period(period, window)
+        deadline = after_period(period, window) if period else None
         note += "the period's end" + (", when you become eligible." if window.event == "eligibility" else ".")
     elif window.event in ("incident", "incident end"):
         if period and outages:

@@ -13,18 +13,41 @@ from slabwork.stages.sla.passages import evidence
 _NAME = r"(?P<name>[A-Z][\w&+-]*+(?:\.[a-z]{2,3}\b)?(?:\s(?:(?:for|of)\s)?[A-Z\d][\w&+-]*+){0,6})"
 _COMPANY = r"(?:,?\s(?:Inc|LLC|Ltd|Limited|GmbH|AB|AG|B\.V|Corp|Corporation|SAS|Oy|plc)\b\.?)"
 _SLA = r"(?:Service[\s-]Level\sAgreement|SLA)"
-_NAME_BEFORE = re.compile(rf"(?<![\w-]){_NAME}{_COMPANY}?(?:,\san?\s[\w\s]{{1,40}})?\s*+(?:\([^()]{{1,20}}\)\s*+)?(?:service\s*+)?$")
+_NAME_BEFORE = re.compile(
+    rf"(?<![\w-]){_NAME}{_COMPANY}?(?:,\san?\s[\w\s]{{1,40}})?\s*+(?:\([^()]{{1,20}}\)\s*+)?(?:service\s*+)?$"
+)
 # Each cue follows a name. The number is how much it says.
 _CUES = (
-    ("provider", 3, r'\(\s*+(?:the\s)?(?:"[^"]{1,30}"[,\s]*+(?:or\s)?)?"(?:[Ww]e|[Uu]s|(?:Service\s)?Provider|Company|Supplier|Vendor)\b'),
-    ("provider", 2, r"(?:will|shall)\s(?:use|make)\s(?:all\s)?(?:commercially|reasonable|best)|guarantees|warrants|commits|undertakes|aims\sto|promises"),
-    ("provider", 1, r"(?:will|shall)\s(?:provide|issue|credit|maintain|apply|ensure)|does\snot\smeet|fails\sto\smeet|provides|'s\s(?:reasonable|website|control)"),
+    (
+        "provider",
+        3,
+        r'\(\s*+(?:the\s)?(?:"[^"]{1,30}"[,\s]*+(?:or\s)?)?"(?:[Ww]e|[Uu]s|(?:Service\s)?Provider|Company|Supplier'
+        r"|Vendor)\b",
+    ),
+    (
+        "provider",
+        2,
+        r"(?:will|shall)\s(?:use|make)\s(?:all\s)?(?:commercially|reasonable|best)|guarantees|warrants|commits"
+        r"|undertakes|aims\sto|promises",
+    ),
+    (
+        "provider",
+        1,
+        r"(?:will|shall)\s(?:provide|issue|credit|maintain|apply|ensure)|does\snot\smeet|fails\sto\smeet|provides"
+        r"|'s\s(?:reasonable|website|control)",
+    ),
     ("service", 3, r'\(\s*+(?:the\s|hereinafter\s[a-z\s]{0,25})?"Services?"'),
 )
 _CUE = re.compile("|".join(f"({pattern})" for _, _, pattern in _CUES))
-_SERVICE_TITLE = re.compile(rf"{_SLA}\s(?:\(SLA\)\s)?(?:for|-|:)\s*+(?:the\s)?(?P<after>.{{3,60}})|(?P<before>.{{3,60}}?)\s{_SLA}(?:\s\(.{{1,20}}\))?")
+_SERVICE_TITLE = re.compile(
+    rf"{_SLA}\s(?:\(SLA\)\s)?(?:for|-|:)\s*+(?:the\s)?(?P<after>.{{3,60}})"
+    rf"|(?P<before>.{{3,60}}?)\s{_SLA}(?:\s\(.{{1,20}}\))?"
+)
 _OPENERS = re.compile(r"^(?:(?:If|The|This|In|When|Where|Should|Then|And|Our|Each|Any|For|An?)\s)+")
-_NO_NAME = re.compile(r"(?i)(?:we|it|you|the|this|our|customer|client|provider|company|supplier|vendor|party|neither|agreement|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+")
+_NO_NAME = re.compile(
+    r"(?i)(?:month|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor|party|neither|agreement"
+    r"|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+"
+)
 
 
 def _mentions(clauses: Sequence[Clause]) -> Iterator[tuple[str, int, str, Clause]]:
@@ -52,4 +75,6 @@ class FindParties(Settings, Annotator[Slab[str, Clause], Slab[str, Party]], froz
         names = {role: own.most_common(1)[0][0] for role, own in votes.items() if own}
         if names.get("service") == names.get("provider"):
             names.pop("service", None)
-        return slab.put(Party, [Party(**evidence(slab.content, first[key]), role=key[0], name=key[1]) for key in names.items()])
+        return slab.put(
+            Party, [Party(**evidence(slab.content, first[key]), role=key[0], name=key[1]) for key in names.items()]
+        )

@@ -48,7 +48,9 @@ def _backed(schedule: Sequence[Credit], promises: Sequence[Commitment], *, alone
     if named or related:
         return [p for p in named or related if p in by_edge] or named or by_edge or related
     if alone and not scope:
-        return [p for p in promises if top is None or p in by_edge or (p.scope and not by_edge)] or by_edge or [*promises]
+        return (
+            [p for p in promises if top is None or p in by_edge or (p.scope and not by_edge)] or by_edge or [*promises]
+        )
     return by_edge or (list(promises) if len({p.value for p in promises}) == 1 or top is None else [])
 
 
@@ -59,7 +61,7 @@ def plans_of(agreement: Agreement) -> list[Plan]:
         backed = _backed(schedule, promises, alone=len(groups) == 1)
         shared = len({name_words(promise.scope) for promise in backed}) > 1
         for promise in backed or (None,):
-            own, its = schedule[0].scope, promise and promise.scope
+            own, its = schedule[0].scope, promise.scope if promise else None
             plans.append(Plan((its or own) if shared else (own or its), promise, tuple(schedule)))
     covered = {plan.commitment for plan in plans}
     values = {promise.value for promise in covered if promise}
@@ -73,14 +75,18 @@ def plans_of(agreement: Agreement) -> list[Plan]:
 
 def plans_called(name: str, plans: Sequence[Plan]) -> list[Plan]:
     """The plans that a name may mean. Case, order, filler words and a slip of spelling do not matter."""
-    if len(plans) == 1 and not name_words(plans[0].name):
+    if len(plans) == 1 and not re.search(r"(?i)\b(?:plan|tier)", plans[0].name or ""):
         return list(plans)
     if same := [plan for plan in plans if plan.label.casefold() == name.casefold()]:
         return same
     asked = name_words(name)
 
     def called(plan: Plan) -> list[frozenset[str]]:
-        names = {plan.label, plan.commitment and plan.commitment.scope, *(credit.scope for credit in plan.credits)}
+        names = {
+            plan.label,
+            plan.commitment.scope if plan.commitment else None,
+            *(credit.scope for credit in plan.credits),
+        }
         respelt = [frozenset(_respelt(word, asked) for word in name_words(own)) for own in names]
         return [words for words in respelt if words]
 

@@ -149,7 +149,7 @@ def _at_rate(rate: Credit, down: Fraction, plan: Plan, usage: Usage) -> Fraction
     if rate.counted_from == "threshold":
         down -= after
     elif rate.counted_from == "commitment" or (rate.per_percent and rate.counted_from != "start"):
-        level = rate.upper if rate.upper is not None else plan.commitment and plan.commitment.value
+        level = rate.upper if rate.upper is not None else plan.commitment.value if plan.commitment else None
         if level is None:
             raise _UndecidedError("The credit counts from a promised level that was not found.", [rate])
         down = max(down - usage.minutes * (100 - Fraction(level)) / 100, Fraction(0))

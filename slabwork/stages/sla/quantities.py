@@ -16,6 +16,8 @@ _SMALL = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
+_ORDINALS = {"fifth": 5, "seventh": 7, "tenth": 10, "fourteenth": 14, "fifteenth": 15}
+_VALUES |= _ORDINALS | {f"{word[:-1]}ieth": _VALUES[word] for word in _TENS.split()}
 _UNITS = {
     "percent": r"%|per cent(?:age points?)?",
     "business day": r"(?:business|working|work|banking)-? days?",
@@ -41,13 +43,17 @@ _SHARES_OF_A_MONTH = {"30": "day", "720": "hour"}
 
 _WORD = "|".join(sorted(_VALUES, key=len, reverse=True))
 _DIGITS = r"\d{1,12}+(?:[.,]\d{1,15}+){0,4}+"
-_START = re.compile(rf"\d++|\b(?=[aefhnostz])(?:(?:{_WORD}|half|twice|double)\b|an? (?=(?:full |free )?(?:hour|day|week|month)))")
+_START = re.compile(
+    rf"\d++|\b(?=[aefhnostz])(?:(?:{_WORD}|half|twice|double)\b|an? (?=(?:full |free )?(?:hour|day|week|month)))"
+)
 _NUMBER = rule(
     rf"(?P<half>(?:one-? )?half (?:of )?(?:an?|one(?: \(1\))?)?\b)|(?P<twice>twice|double)|(?P<article>an?\b)"
     rf"|(?P<digits>{_DIGITS})(?:/(?P<share>30|720)\b(?:th)?|/(?P<ordinal>30|720)th|st\b|nd\b|rd\b|th\b)?"
     rf"|(?P<words>(?:{_WORD})\b(?:-? (?:(?:and|point) )?(?:{_WORD}|hundred(?:ths?)?|thousand|tenths?|half)\b){{0,7}})"
 )
-_REPEAT = rule(rf" [(\[] (?:\$?(?P<digits>{_DIGITS})(?:st|nd|rd|th)? (?P<percent>%|x)?|(?:{_WORD})[a-z\s-]{{0,60}}+) [)\]]")
+_REPEAT = rule(
+    rf" [(\[] (?:\$?(?P<digits>{_DIGITS})(?:st|nd|rd|th)? (?P<percent>%|x)?|(?:{_WORD})[a-z\s-]{{0,60}}+) [)\]]"
+)
 _UNIT = rule(
     r" -? (?:or (?:more|fewer|less) )?"
     r"(?:(?:calendar|consecutive|continuous|contiguous|full|whole|complete|additional|natural|clock|cumulative|free|"
@@ -72,7 +78,7 @@ def _from_digits(digits: str, unit: str) -> Decimal | None:
 
 def _from_words(words: str) -> Decimal | None:
     whole, _, fraction = (re.findall("[a-z]+", part) for part in words.partition("point"))
-    if any(word.startswith(("tenth", "hundredth", "half")) for word in whole + fraction):
+    if any(word.startswith(("tenths", "hundredth", "half")) for word in whole + fraction):
         return None
     total = 0
     for word in whole:
@@ -110,7 +116,8 @@ def _read(words: str, begin: int) -> tuple[int, int, Decimal | None, str]:
 
 def quantities_in(words: str, offset: int = 0) -> Iterator[Quantity]:
     """The quantities of a text in lower case."""
-    last, at = None, 0
+    last: Quantity | None = None
+    at = 0
     while start := _START.search(words, at):
         begin, end, value, unit = _read(words, start.start())
         at = max(end, start.end())
@@ -118,9 +125,13 @@ def quantities_in(words: str, offset: int = 0) -> Iterator[Quantity]:
             continue
         found = Quantity(offset + begin, offset + end, plain(value), unit)
         if last and (last.unit, unit) in (("hour", "minute"), ("minute", "second"), ("day", "hour")):  # noqa: SIM102
-            if _COMPOUND.fullmatch(words, last.end - offset, begin) and value * int(60 * MINUTES[unit]) < 60 * MINUTES[last.unit]:
+            if (
+                _COMPOUND.fullmatch(words, last.end - offset, begin)
+                and value * int(60 * MINUTES[unit]) < 60 * MINUTES[last.unit]
+            ):
                 total = minutes(last.value, last.unit) + minutes(value, unit)
-                last, found = None, Quantity(last.begin, found.end, plain(total), "minute")
+                found = Quantity(last.begin, found.end, plain(total), "minute")
+                last = None
         if last:
             yield last
         last = found
@@ -132,4 +143,6 @@ class FindQuantities(Settings, Annotator[Slab[str, Clause], Slab[str, Quantity]]
     """Marks percentages, durations, multiples, money and bare numbers, as exact decimals."""
 
     def annotate(self, slab: Slab[str, Clause]) -> Slab[str, Quantity]:
-        return slab.put(Quantity, [q for clause in slab[Clause] for q in quantities_in(clause.text.lower(), clause.begin)])
+        return slab.put(
+            Quantity, [q for clause in slab[Clause] for q in quantities_in(clause.text.lower(), clause.begin)]
+        )

@@ -113,6 +113,11 @@ def recommend(agreements: Iterable[Agreement], needs: Needs | None = None) -> li
 
     def rank(one: Recommendation) -> tuple[int, int, Decimal, Fraction]:
         met = [verdict.met for verdict in one.verdicts]
-        return met.count(False), met.count(None), -(one.offer.availability or Decimal(0)), -(_fee_share(one.offer) or Fraction(0))
+        return (
+            met.count(False),
+            met.count(None),
+            -(one.offer.availability or Decimal(0)),
+            -(_fee_share(one.offer) or Fraction(0)),
+        )
 
     return sorted((Recommendation(o, tuple(_judge(o, needs or Needs()))) for o in compare(agreements)), key=rank)

@@ -7,23 +7,35 @@ from slabwork.stages.sla.language import NUMBERING, rule, squash
 from slabwork.stages.sla.passages import Passage
 
 _GENERIC_WORDS = (
-    "a an the our your its their this that these each any all such of for in on to per and or with by if is are will be "
+    "a an the our your its their this that these each any all such of for in on to per and or with by if is are will"
+    " be "
     "as at during under following below above applicable given covered included monthly month months quarterly quarter "
     "annual yearly year calendar billing cycle period uptime up time availability available percentage percent rate "
-    "service services level levels sla slas slo objective objectives commitment commitments guarantee guaranteed target "
+    "service services level levels sla slas slo objective objectives commitment commitments guarantee guaranteed"
+    " target "
     "targets credit credits financial compensation refund refunds remedy remedies table schedule calculation amount "
     "value fee fees agreement terms definitions customer customers you we us requests use actual minimum total "
     "downtime outage duration length range threshold measured standards eligibility plan plans tier tiers name type "
-    "purposes purpose example general overview introduction summary scope details none n/a yes no"
+    "purposes purpose which key chart example general overview introduction summary scope details none n/a yes no"
 )
 _GENERIC = frozenset(_GENERIC_WORDS.split())
 _KINDS = r"(?:[Pp]lans?|[Tt]iers?|[Ee]ditions?|[Pp]ackages?|[Ss]ubscriptions?|[Cc]ustomers|[Aa]ccounts|[Ss]ubscribers)"
 _NAME = r"[A-Z][\w+-]*+(?:\s(?:(?:and|or|&)\s)?[A-Z][\w+-]*+|,\s[A-Z][\w+-]*+(?=,|\sand|\sor)){0,3}"
-_PLAN = re.compile(rf"\b{_NAME}\"?\s++{_KINDS}\b")
-_ENDS = r"(?=[,;:()]|\.(?!\w)|$|\s(?:and\s(?:an?\s|at\s)?(?:\d|least)|will|shall|is|are|has|have|in\s(?:any|each|a)\b|during|measured|each|per|of\s(?:at|\d)|should|must|\d+[\d.]*+\s?%))"
-_FOR_AFTER = re.compile(rf"\s*+(?:[a-zA-Z]++\s++){{0,4}}?(?:\((?=[A-Z])|(?:for|on|with|under|to)\s++)([^,;:()%]{{2,70}}?){_ENDS}")
-_FOR_BEFORE = re.compile(rf"(?:\b[Ff]or|\b(?:applicable|appl(?:y|ies))\sto|(?:[Aa]vailability|[Uu]ptime)\s(?:[Rr]ate\s)?of|^On|^With)\s++([^;:%]{{2,80}}?)(?:(?=,\s(?:the|we|if|you|a)\b)|(?!,\s(?:and|[A-Z])){_ENDS})")
-_SUBJECT = re.compile(rf"\s*+(?:{NUMBERING}\s*+)*+(?:If\s)?([^,;:%]{{2,90}}?)(?::|\s-\s|\s(?:will|shall|is|are|has|of\sthe)\s|\s*+$)")
+_PLAN = re.compile(rf"\b{_NAME}\"?\s++{_KINDS}\b(?:,?\s(?:and\s|or\s)?(?:the\s)?{_NAME}\s{_KINDS}\b){{0,4}}")
+_ENDS = (
+    r"(?=[,;:()]|\.(?!\w)|$|\s(?:and\s(?:an?\s|at\s)?(?:\d|least)|will|shall|is|are|has|have|in\s(?:any|each|a)\b"
+    r"|during|measured|each|per|of\s(?:at|\d)|should|must|provided|\d+[\d.]*+\s?%)\b)"
+)
+_FOR_AFTER = re.compile(
+    rf"\s*+(?:[a-zA-Z]++\s++){{0,4}}?(?:\((?=[A-Z])|(?:for|on|with|under|to)\s++)([^,;:()%]{{2,70}}?){_ENDS}"
+)
+_FOR_BEFORE = re.compile(
+    rf"(?:\b[Ff]or|\b(?:applicable|appl(?:y|ies))\sto|(?:[Aa]vailability|[Uu]ptime)\s(?:[Rr]ate\s)?of|^On"
+    rf"|^With)\s++([^;:%]{{2,80}}?)(?:(?=,\s(?:the|we|if|you|a)\b)|(?!,\s(?:and|[A-Z])){_ENDS})"
+)
+_SUBJECT = re.compile(
+    rf"\s*+(?:{NUMBERING}\s*+)*+(?:If\s)?([^,;:%]{{2,90}}?)(?::|\s-\s|\s(?:will|shall|is|are|has|of\sthe)\s|\s*+$)"
+)
 _STEP = rule(r"(?:credit |service |sla )?(?:tier|level|band|step|stage|class)? (?:\d+|[a-e]|[iv]+)$")
 _EDGE_MARKS = " .,:;-\"'%"
 
@@ -31,17 +43,23 @@ _EDGE_MARKS = " .,:;-\"'%"
 def distinctive(phrase: str) -> str | None:
     """A phrase without the words at its ends that any SLA might have there. None if that leaves no name."""
     words = re.sub(rf"^\s*+(?:{NUMBERING}\s++|\d++\s++)", "", phrase).split()
-    telling = [n for n, word in enumerate(words) if (bare := word.strip(_EDGE_MARKS + "()").lower()) and bare not in _GENERIC]
+    telling = [
+        n for n, word in enumerate(words) if (bare := word.strip(_EDGE_MARKS + "()").lower()) and bare not in _GENERIC
+    ]
     if not telling or telling[-1] - telling[0] > 11:
         return None
-    last = telling[-1] + bool(re.fullmatch(r"(?i)plans?|tiers?", "".join(words[telling[-1] + 1 : telling[-1] + 2]).strip(_EDGE_MARKS)))
+    last = telling[-1] + bool(
+        re.fullmatch(r"(?i)plans?|tiers?", "".join(words[telling[-1] + 1 : telling[-1] + 2]).strip(_EDGE_MARKS))
+    )
     name = " ".join(words[telling[0] : last + 1]).strip(_EDGE_MARKS)
     return None if _STEP.match(name.lower()) or "%" in name or not re.search("[A-Za-z]", name) else name
 
 
 def named_plan(text: str) -> str | None:
     """The last plan that a text names as one: `the Gold plan`."""
-    if not any(word in text.lower() for word in ("plan", "tier", "edition", "package", "subscri", "customers", "accounts")):
+    if not any(
+        word in text.lower() for word in ("plan", "tier", "edition", "package", "subscri", "customers", "accounts")
+    ):
         return None
     return next(filter(None, (distinctive(found) for found in reversed(_PLAN.findall(text)))), None)
 

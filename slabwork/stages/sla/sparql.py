@@ -1,6 +1,6 @@
 """SPARQL that can read one graph and nothing else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -36,7 +36,7 @@ class Answer:
 class _Timed(Graph):
     deadline = float("inf")
 
-    def triples(self, triple: Any) -> Iterator[Any]:
+    def triples(self, triple: Any) -> Any:
         for found in super().triples(triple):
             if monotonic() > self.deadline:
                 raise InputError("The query ran out of time. Narrow its patterns.")

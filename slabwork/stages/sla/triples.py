@@ -15,7 +15,7 @@ from slabwork.stages.sla.agreement import Agreement
 from slabwork.stages.sla.annotations import Credit, Definition, Fact
 from slabwork.stages.sla.tiers import seams
 from slabwork.stages.sla.units import plain
-from slabwork.stages.sla.vocabulary import CONCEPT_FIELDS, DOCUMENTS, KINDS, concept, concept_name, kind_of, properties
+from slabwork.stages.sla.vocabulary import CONCEPT_FIELDS, DOCUMENTS, KINDS, PROPERTIES, concept, concept_name, kind_of
 
 SLA = Namespace(vocabulary.SLA)
 Triple: TypeAlias = tuple[Node, Node, Node]
@@ -40,7 +40,7 @@ def _fact_iris(agreement: Agreement) -> dict[int, URIRef]:
         if isinstance(fact, Definition):
             name = "term-" + quote(str(fact.term), safe="", errors="surrogatepass")
         else:
-            said = [str(getattr(fact, field)) for field in properties(kind_of(fact)) if field != "schedule"]
+            said = [str(getattr(fact, field)) for field in PROPERTIES[kind_of(fact)] if field != "schedule"]
             name = f"{kind_of(fact).__name__.lower()}-{hashlib.sha256(ascii(said).encode()).hexdigest()[:12]}"
         seen[name] += 1
         iris[id(fact)] = URIRef(f"{document_iri(agreement.source)}#{name}" + f"/{seen[name]}" * (seen[name] > 1))
@@ -58,7 +58,7 @@ def to_triples(agreement: Agreement) -> Iterator[Triple]:
         node, evidence = iris[id(fact)], URIRef(f"{document}#char={fact.begin},{fact.end}")
         yield document, SLA.states, node
         yield node, RDF.type, SLA[kind_of(fact).__name__]
-        for field, iri in properties(kind_of(fact)).items():
+        for field, iri in PROPERTIES[kind_of(fact)].items():
             if (value := getattr(fact, field)) is not None:
                 yield node, URIRef(iri), URIRef(concept(value)) if field in CONCEPT_FIELDS else _literal(value)
         yield node, PROV.wasDerivedFrom, evidence
@@ -103,7 +103,7 @@ def from_triples(graph: Graph, document: Node) -> Agreement:
             continue
         evidence = said.get(PROV.wasDerivedFrom, node)
         begin, end, text = (python_value(graph.value(evidence, p)) for p in (SLA.begin, SLA.end, PROV.value))
-        values = {field: python_value(said.get(URIRef(iri))) for field, iri in properties(kind).items()}
+        values = {field: python_value(said.get(URIRef(iri))) for field, iri in PROPERTIES[kind].items()}
         span = (begin, end) if isinstance(begin, int) and isinstance(end, int) else (0, 0)
         facts.append(kind(*span, quote=str(text or ""), **values))
     return Agreement.sorted(str(graph.value(document, DCTERMS.identifier)), facts)

@@ -22,12 +22,14 @@ CONCEPT_FIELDS = frozenset({"metric", "unit", "period", "basis", "counted_from",
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 
-@cache
-def properties(kind: type[Fact]) -> dict[str, str]:
+def _properties(kind: type[Fact]) -> dict[str, str]:
     """The IRI of each field, other than those of the evidence."""
     names = [field.name for field in fields(kind) if field.name not in ("begin", "end", "quote")]
     own = {name: SLA + name[0] + name.title().replace("_", "")[1:] for name in names}
     return own | ({"term": f"{_SKOS}prefLabel", "text": f"{_SKOS}definition"} if kind is Definition else {})
+
+
+PROPERTIES = {kind: _properties(kind) for kind in KINDS}
 
 
 def kind_of(fact: Fact) -> type[Fact]:
