@@ -86,8 +86,8 @@ class RemoteJob:
         self._stopped = False
         self._workers: Sequence[int] = range(workers)
         opening = Message(Say.OPEN, self._number, 0, pack((Surroundings.here(), pack(function))))
-        for number in self._workers:
-            crew.send(number, opening)
+        crew.bytes_sent += workers * size_of(opening.packet)
+        crew.links.broadcast(workers, opening)
 
     def start(self, number: int, *arguments: Any) -> Future[Any]:
         return self._order(number, Say.CALL, pack(arguments), lambda: None)

@@ -56,6 +56,10 @@ class Links(Protocol):
 
     def send(self, number: int, message: Message) -> None: ...
 
+    def broadcast(self, workers: int, message: Message) -> None:
+        """To the first so many."""
+        ...
+
     def arrivals(self) -> Iterator[tuple[int, Message | None]]:
         """Each message with its worker's number. No message means that the worker is gone."""
         ...
@@ -100,6 +104,10 @@ class SocketLinks:
 
     def send(self, number: int, message: Message) -> None:
         self._links[number].send(message)
+
+    def broadcast(self, workers: int, message: Message) -> None:
+        for link in self._links[:workers]:
+            link.send(message)
 
     def arrivals(self) -> Iterator[tuple[int, Message | None]]:
         with selectors.DefaultSelector() as selector:

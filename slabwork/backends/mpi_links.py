@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import pairwise
 from time import perf_counter, sleep
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from mpi4py import MPI
@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 _LONGEST_SLEEP = 0.004
 _SECONDS_OF_EAGERNESS = 0.002
+_RELAYED_BYTES = 1 << 16
+_RELAY_TAG = 1
 _abandoned: list[object] = []
 """Operations that were interrupted. MPI may still use their memory."""
 
@@ -44,9 +46,15 @@ def _polled(poll: Callable[[], T | None], *, in_meeting: bool = False) -> T:
     return result
 
 
-def _send(comm: pkl5.Intracomm, value: object, rank: int) -> None:
-    request = comm.isend(value, rank)
-    _polled(lambda: request.test()[0])
+def _send(comm: pkl5.Intracomm, value: object, rank: int, tag: int = 0) -> None:
+    _polled(partial(_is_done, comm.isend(value, rank, tag)))
+
+
+class _Relayed(NamedTuple):
+    """Says that a large message is on its way down a binary tree, so that rank 0 need not send it to every rank."""
+
+    ranks: int
+    message: Message | None
 
 
 class RankLink:
@@ -64,16 +72,29 @@ class RankLink:
                 self._open = message is not None
 
     def receive(self) -> Message:
-        message: Message = _polled(partial(self._orders.improbe, 0)).recv()
+        order: Message | _Relayed = _polled(partial(self._orders.improbe, 0, 0)).recv()
+        if isinstance(order, Message):
+            return order
+        rank = self._orders.rank
+        message = order.message or _polled(partial(self._orders.improbe, (rank - 1) // 2, _RELAY_TAG)).recv()
+        for child in range(2 * rank + 1, min(2 * rank + 3, order.ranks)):
+            _send(self._orders, message, child, _RELAY_TAG)
         return message
 
 
 class RankLinks:
     def __init__(self, orders: pkl5.Intracomm, answers: pkl5.Intracomm) -> None:
         self._orders, self._answers = orders, answers
+        self._broadcasting = threading.Lock()
 
     def send(self, number: int, message: Message) -> None:
         _send(self._orders, message, number)
+
+    def broadcast(self, workers: int, message: Message) -> None:
+        large = size_of(message.packet) > _RELAYED_BYTES
+        with self._broadcasting:
+            for rank in range(workers):
+                _send(self._orders, _Relayed(workers, None if rank else message) if large else message, rank)
 
     def arrivals(self) -> Iterator[tuple[int, Message | None]]:
         present, status = self._answers.size, MPI.Status()

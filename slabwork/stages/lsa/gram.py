@@ -1,13 +1,15 @@
 """Products of a shared-out sparse matrix `A` with dense blocks of vectors."""
 
+from collections.abc import Sequence
 from functools import partial
 from operator import iadd
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from slabwork.dsl import Held
+from slabwork.dsl.backend import Peers
 from slabwork.kernels import inlined, native
 from slabwork.slabs.arrays import Ints
 from slabwork.stages.lsa import lanes
@@ -27,27 +29,69 @@ def aligned(rows: int, width: int, dtype: DTypeLike) -> Floats:
     return memory[start : start + size].view(dtype).reshape(rows, width)
 
 
-class Gram:
-    """`AᵀA`, never formed: each product is one map and one sum over the workers."""
+class Gram(Protocol):
+    """`AᵀA`, never formed. Its vectors are split into `parts`, and the caller has the rows of part `number`."""
 
-    def __init__(self, blocks: Held[Block], size: int, width: int, dtype: DTypeLike) -> None:
-        self.size, self.width, self.dtype = size, width, np.dtype(dtype)
-        self.epsilon = float(np.spacing(np.ones(1, dtype))[0])
-        self._shares = blocks.backend.map(lambda block: (block, aligned(size, width, dtype)), blocks)
-
-    def scratch(self) -> Floats:
-        return aligned(self.size, self.width, self.dtype)
+    size: int
+    parts: int
+    number: int
 
     def times(self, vectors: Floats) -> Floats:
-        """The product with a `scratch()` array. The next product may overwrite the result."""
-        return self._shares.backend.reduce(partial(_own_product, vectors), iadd, self._shares)
+        """The product with an `aligned` array. The next product may overwrite the result."""
+        ...
+
+    def sum(self, values: Floats) -> None:
+        """Over the parts, in place."""
+        ...
 
 
-def _own_product(vectors: Floats, share: tuple[Block, Floats]) -> Floats:
-    (_, matrix), product = share
-    product.fill(0)
-    native(_gram_product)(matrix.indptr, matrix.indices, matrix.data, vectors, product, (0,) * vectors.shape[1])
-    return product
+class SummedGram:
+    """On the driver, with whole vectors: each product is one map and one sum over the workers."""
+
+    parts, number = 1, 0
+
+    def __init__(self, blocks: Held[Block], size: int, width: int, dtype: DTypeLike) -> None:
+        self.size = size
+        self._shares = blocks.backend.map(partial(_Share, width, dtype), blocks)
+
+    def times(self, vectors: Floats) -> Floats:
+        return self._shares.backend.reduce(partial(_Share.times, vectors=vectors), iadd, self._shares)
+
+    def sum(self, values: Floats) -> None:
+        pass
+
+
+class SplitGram:
+    """On each worker, with its own rows of the vectors. Only the block that is being multiplied is ever whole."""
+
+    def __init__(self, block: Block, peers: Peers, bounds: Sequence[int], dtype: DTypeLike) -> None:
+        self.size, self.parts, self.number = bounds[-1], len(bounds) - 1, peers.number
+        self._share, self._peers, self._bounds = _Share(WIDTH, dtype, block), peers, bounds
+        self._whole = aligned(self.size, WIDTH, dtype)
+
+    def times(self, vectors: Floats) -> Floats:
+        self._whole[self._bounds[self.number] : self._bounds[self.number + 1]] = vectors
+        self._peers.share_rows(self._whole, self._bounds)
+        return self._peers.sum_rows(self._share.times(self._whole), self._bounds)
+
+    def sum(self, values: Floats) -> None:
+        self._peers.sum(values)
+
+
+class _Share:
+    """One worker's term of the sum, and the memory for it."""
+
+    def __init__(self, width: int, dtype: DTypeLike, block: Block) -> None:
+        self._block, self._product = block, aligned(block.matrix.shape[1], width, dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Share, (self._product.shape[1], self._product.dtype, self._block)
+
+    def times(self, vectors: Floats) -> Floats:
+        matrix, product = self._block.matrix, self._product
+        product.fill(0)
+        native(_gram_product)(matrix.indptr, matrix.indices, matrix.data, vectors, product, (0,) * vectors.shape[1])
+        return product
 
 
 def first_rows_times(blocks: Held[Block], rows: int, vectors: Floats) -> Floats:
