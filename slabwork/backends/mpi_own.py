@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -15,15 +16,15 @@ from typing import IO
 
 from slabwork.backends.crew import Crew
 from slabwork.backends.errors import BackendError
-from slabwork.backends.links import SocketLink, SocketLinks
+from slabwork.backends.links import Message, Say, SocketLink, SocketLinks
 from slabwork.backends.mpi_job import check_size
 from slabwork.backends.remote import thread_limits
-from slabwork.backends.station import end_process_group, serve
+from slabwork.backends.station import end_process_group, flush_output, serve
 
-_GREETING = struct.Struct("=2q80s")
+_GREETING = struct.Struct("=3q80s")
 _BESIDE_PYTHON = os.path.dirname(sys.executable)
 _SECONDS_TO_START = 120
-_SECONDS_TO_END = 2
+_SECONDS_TO_END = 3
 _SCHEDULERS = ("SLURM_", "PBS_", "LSB_", "PE_", "LOADL_")  # With these, mpiexec would place ranks on other machines.
 _ONE_MACHINE = {"UCX_TLS": "self,sm"}
 _OPEN_MPI = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
@@ -44,6 +45,7 @@ class OwnRanks:
         variables = _ONE_MACHINE | _OPEN_MPI | thread_limits(workers) | variables
         variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
         self._connections: list[socket.socket] = []
+        self._processes: list[int] = []
         with (
             tempfile.TemporaryDirectory() as folder,
             socket.socket(socket.AF_UNIX) as door,
@@ -60,20 +62,29 @@ class OwnRanks:
                 ranks = dict(self._admit(door, workers, log) for _ in range(workers))
             except BaseException:
                 door.close()
-                self.end(False)
+                self.end(True)
                 raise
         self.crew = Crew(SocketLinks([ranks[rank] for rank in range(workers)]), _describe_loss)
 
-    def end(self, _: bool) -> None:
+    def end(self, stuck: bool) -> None:
+        if not stuck and not self.crew.failure:
+            self.crew.links.broadcast(len(self._connections), Message(Say.QUIT))
+            self._has_ended()
+        for process in self._processes:  # With whatever their stages started.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process, signal.SIGKILL)
         for connection in self._connections:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         for insist in (self._mpiexec.terminate, self._mpiexec.kill):
-            with suppress(subprocess.TimeoutExpired):
-                self._mpiexec.wait(_SECONDS_TO_END)
-                return
-            insist()
+            if not self._has_ended():
+                insist()
         self._mpiexec.wait()
+
+    def _has_ended(self) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._mpiexec.wait(_SECONDS_TO_END)
+        return self._mpiexec.returncode is not None
 
     def _admit(self, door: socket.socket, workers: int, log: IO[bytes]) -> tuple[int, socket.socket]:
         door.settimeout(0.1)
@@ -83,7 +94,8 @@ class OwnRanks:
                 connection = door.accept()[0]
                 self._connections.append(connection)
                 if greeting := connection.recv(_GREETING.size, socket.MSG_WAITALL):
-                    rank, size, library = _GREETING.unpack(greeting)
+                    rank, size, process, library = _GREETING.unpack(greeting)
+                    self._processes.append(process)
                     check_size(workers, size, library.decode(errors="replace"))
                     socket.send_fds(connection, [b"."], [1, 2])  # Stages print where we do; mpiexec does not.
                     return rank, connection
@@ -101,13 +113,18 @@ def _work(door: str) -> None:
     from slabwork.backends.mpi_links import meet
 
     world, connection = MPI.COMM_WORLD, socket.socket(socket.AF_UNIX)
+    if os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)
     connection.connect(door)
-    connection.sendall(_GREETING.pack(world.rank, world.size, MPI.Get_library_version().encode()))
+    connection.sendall(_GREETING.pack(world.rank, world.size, os.getpid(), MPI.Get_library_version().encode()))
     for stream, descriptor in enumerate(socket.recv_fds(connection, 1, 2)[1], 1):
         os.dup2(descriptor, stream)
         os.close(descriptor)
     faulthandler.enable()
-    serve(SocketLink(connection), partial(meet, world))
+    if serve(SocketLink(connection), partial(meet, world)):
+        flush_output()
+        MPI.Finalize()
+        os._exit(0)
     end_process_group()
 
 

@@ -1,6 +1,7 @@
 """Values, functions and errors as bytes. Lambdas travel, and a class from `__main__` comes back as itself."""
 
 import io
+import marshal
 import os
 import pickle
 import sys
@@ -8,6 +9,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from types import CodeType
 from typing import Any, Literal, NamedTuple, TypeAlias
 from uuid import uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -38,6 +40,8 @@ def _pickler_class() -> Any:
         copied: dict[str, type]
 
         def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, CodeType):  # cloudpickle drops the file's name, which a traceback needs.
+                return marshal.loads, (marshal.dumps(value),)
             if not isinstance(value, type):
                 return super().reducer_override(value)
             # A copy that came home would overwrite the methods of the driver's own class.

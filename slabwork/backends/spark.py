@@ -176,13 +176,14 @@ class Spark:
     def job(self) -> Iterator[None]:
         """Raises what went wrong in a task as it was raised there."""
         from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
 
         if not self._end.alive:
             raise SlabworkError(CLOSED)
         try:
             self._release()
             yield
-        except Py4JError as error:
+        except (Py4JError, PySparkException) as error:
             reason = "\n".join(str(error).split("\n\tat ")[0].splitlines()[:20])
             failure = spark_tasks.error_in(str(error)) or BackendError(f"A Spark task failed: {reason}")
             raise failure from failure.__cause__
