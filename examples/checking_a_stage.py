@@ -23,5 +23,5 @@ class FindAcronyms(Settings, Annotator[Slab[str, Token], Slab[str, Acronym]], fr
 text = "The API is NOT covered by the SLA."
 check_stage(FindAcronyms(), [text])
 
-found = (pipeline(Slab[str]) >> Tokenize() >> FindAcronyms())(Slab(text))[Acronym]
+found = (pipeline(Slab[str]) >> Tokenize() >> FindAcronyms())(Slab[str](text))[Acronym]
 print(score(found, [Acronym(4, 7), Acronym(30, 33)]))

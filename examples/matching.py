@@ -16,8 +16,8 @@ percentages = MatchPattern(pattern=r"\d+(\.\d+)?\s?%", label="percentage")
 find = pipeline(Slab[str]) >> products >> KeepAnnotated(PhraseMatch) >> percentages >> SplitSentences()
 
 notes = [
-    Slab("Acme Ltd. runs the object store. Under Sec. 4.2 it is up 99.9% of each month.", id="terms"),
-    Slab("Lunch is 10% off today.", id="canteen"),
+    Slab[str]("Acme Ltd. runs the object store. Under Sec. 4.2 it is up 99.9% of each month.", id="terms"),
+    Slab[str]("Lunch is 10% off today.", id="canteen"),
 ]
 for slab in each(find)(Corpus.of(notes)).content:
     print(slab.id, [match.phrase for match in slab[PhraseMatch]])

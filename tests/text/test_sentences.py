@@ -40,6 +40,7 @@ def test_offsets(text, spans):
         "It is run by Acme, Inc.| The fee is $1.50, e.g. The Basic fee.",
         "See Ray v. Lee, 545 F. Supp. 2d 812, 815 (E.D. Pa. 1982).| Id. at 816.| 38 C.F.R. § 3.303 applies.",
         "Under Pub. L. No. 96-517, art. 3 holds.| The answer is no.| Fees are due.",
+        "See Art. I, § 8 and Del Rio Props. v. Lee.| It holds.",
         "1. Fees are due.| 2.1. Taxes apply.|\n(a) One thing;|\n(b) another thing.",
         "It grew in the industry.12| It fell again.[3]| Version 4.1 is out.",
         "“Is it up?” she asked.| Yes!| Really?!| It was . . . slow... very slow.",

@@ -49,6 +49,7 @@ class After(IntEnum):
     MARKER = auto()
     BRACKET = auto()
     PUNCTUATION = auto()
+    """Or anything else that cannot start a sentence."""
     OTHER = auto()
 
 
@@ -111,6 +112,10 @@ def is_numbering(word: str) -> bool:
 
 @lru_cache(_REMEMBERED_WORDS)
 def after(word: str) -> After:
+    if word in ("v.", "vs."):
+        return After.PUNCTUATION
+    if word.endswith((",", ";")) and _NUMBER.fullmatch(word[:-1]) and word.isupper():  # Art. I, Ex. A,
+        return After.NUMBER
     if _MARKER.fullmatch(word):
         return After.ABBREVIATION if word[0].isupper() and len(word) == 2 else After.MARKER
     bare = word.lstrip(_OPENERS)
