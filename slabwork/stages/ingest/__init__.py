@@ -19,6 +19,7 @@ from slabwork.stages.ingest.annotations import (
     Table,
     Underline,
 )
+from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.ingest.document import Document, Extracted, Reader, from_html
 from slabwork.stages.ingest.extract import ExtractText
 from slabwork.stages.ingest.reading import read, reread
@@ -45,6 +46,7 @@ __all__ = [
     "Structure",
     "Table",
     "Underline",
+    "decode",
     "from_html",
     "read",
     "reread",

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from slabwork.kernels import inlined, kernel
 from slabwork.slabs.arrays import Ints, Points, Rows
+from slabwork.stages.ingest import limits
 
 # What a record stands for. The first four are runs of text, and also the numbers of bits in an element's state.
 BOLD, ITALIC, UNDERLINE, PARAGRAPH, HEADING, ITEM, TABLE, ROW, CELL, NAVIGATION, LINK, PAGE = range(12)
@@ -22,7 +23,6 @@ _SPACE, _LINE, _BLANK_LINE = 1, 2, 3
 
 KIND, BEGIN, END, FIRST, SECOND, THIRD = range(6)
 """A record's columns. The last three hold a level, a depth, a target's place in the markup, or a cell's spans."""
-DEEPEST = 4096
 
 _NAMES = {
     (BOLD, 0): "b strong",
@@ -99,7 +99,8 @@ def flow(markup: str) -> tuple[str, Ints] | None:
     """The text and its records, in the order that they open. None if elements nest too deeply."""
     points = np.frombuffer(markup.encode("utf-32-le", "replace"), np.uint32)
     # An element makes one record at most, and each of its two tags may end all four runs.
-    text, records, fits = _flow(points, _TABLE, np.empty((5 * markup.count("<") + 4, 6), np.int32))
+    records = np.empty((5 * markup.count("<") + 4, 6), np.int32)
+    text, records, fits = _flow(points, _TABLE, records, limits.DEEPEST_MARKUP)
     return (str(text.data, "utf-32-le"), records[records[:, END] >= 0]) if fits else None
 
 
@@ -162,9 +163,9 @@ def _change_runs(records: Ints, count: int, runs: NDArray[np.int64], old: int, n
 
 
 @kernel
-def _flow(markup: Points, names: Rows, records: Ints) -> tuple[Points, Ints, bool]:
+def _flow(markup: Points, names: Rows, records: Ints, deepest: int) -> tuple[Points, Ints, bool]:
     text = np.empty(len(markup) + 2, np.uint32)
-    stack = np.empty((DEEPEST, 3), np.int64)  # Each open element's role, its record, and the state outside it.
+    stack = np.empty((deepest, 3), np.int64)  # Each open element's role, its record, and the state outside it.
     runs = np.zeros(4, np.int64)
     at = size = count = depth = lists = running = gap = marker = 0
     begun = 0  # Records from here on have no text yet. They begin where the next character lands.
@@ -245,7 +246,7 @@ def _flow(markup: Points, names: Rows, records: Ints) -> tuple[Points, Ints, boo
                     role = role if meant == _INLINE else meant
             at += 1
             if not is_void:
-                if depth == DEEPEST:
+                if depth == deepest:
                     return text[:0], records[:0], False
                 if role == _MARGIN:  # An article's own header is part of it.
                     role = _BLOCK if state & _IN_ARTICLE else NAVIGATION

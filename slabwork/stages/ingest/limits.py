@@ -7,8 +7,12 @@ LARGEST_FILE = 1 << 30
 LARGEST_MARKUP = 256 << 20
 """Bytes of HTML, XML, Markdown or RTF, and of XML in an office file. A parsed tree is many times larger."""
 MOST_TAGS = 12_000_000
+LONGEST_LINE = 64 << 20
+"""Bytes in a line of CSV or JSON Lines."""
+WIDEST_TABLE = 16_384
 MOST_CELLS = 5_000_000
-DEEPEST_MARKUP = 2048
+DEEPEST_MARKUP = 10_000
+MOST_ATTRIBUTES = 5000
 UNPACKED_FREELY = 256 << 20
 UNPACKED_RATIO = 200
 """A file may unpack to `UNPACKED_FREELY` bytes, or to this many times its size if that is more."""

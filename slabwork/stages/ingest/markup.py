@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from slabwork.errors import InputError
-from slabwork.slabs.arrays import Ints
-from slabwork.stages.ingest import flow
+from slabwork.stages.ingest import flow, limits
 from slabwork.stages.ingest.document import SPAN_COLUMNS, Document
 from slabwork.stages.ingest.flow import BEGIN, END, FIRST, KIND, SECOND
+from slabwork.stages.ingest.grids import place_cells
+from slabwork.stages.ingest.nesting import is_affordable
 from slabwork.stages.ingest.numbering import numeral, whole
 
-WIDEST_TABLE = 16384
+_TOO_DEEP = f"Its tags nest or pile up past the limit, which is {limits.DEEPEST_MARKUP:,} levels. Close them."
 _NO_TEXT = ("script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist", "desc", "rp")
 _NEEDS_CARE = ",".join([*_NO_TEXT, "meta", "ol", "xmp", "plaintext", "[style]"])
 _FACTS = {"author", "description", "keywords", "date"}
@@ -28,11 +29,14 @@ _CLASS_SELECTOR = re.compile(r"(?:span|p)?\.([\w-]+)")
 
 
 def lay_out(markup: str) -> Document:
-    tree = LexborHTMLParser(markup)
+    source = markup.encode(errors="replace")
+    if not is_affordable(source):
+        raise InputError(_TOO_DEEP)
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     facts = list(_prepare(tree))
     serialised = tree.html or ""
     if (flowed := flow.flow(serialised)) is None:
-        raise InputError(f"Its elements nest more than {flow.DEEPEST:,} deep, which is the limit.")
+        raise InputError(_TOO_DEEP)
     text, records = flowed
     spans = np.zeros((len(records), SPAN_COLUMNS), np.int32)
     spans[:, : records.shape[1]] = records
@@ -43,7 +47,7 @@ def lay_out(markup: str) -> Document:
         spans[pages, BEGIN] = np.minimum(spans[pages, BEGIN], spans[pages, END])
         spans[pages, FIRST] = np.arange(1, len(pages) + 1)
     if len(parts := np.flatnonzero((kinds >= flow.TABLE) & (kinds <= flow.CELL))):
-        spans[parts, FIRST:] = _place_cells(records[parts])
+        spans[parts, FIRST:] = place_cells(records[parts])
     return Document(text, (), spans, targets).describe(facts)
 
 
@@ -113,34 +117,3 @@ def _number_items(items: LexborNode) -> None:
             number = whole(item.attributes.get("value"), number)
             item.attrs["data-list-marker"] = f"{numeral(number, attributes.get('type') or '1')}."
             number += 1
-
-
-class _Grid:
-    def __init__(self, end: int) -> None:
-        self.end, self.row, self.column = end, -1, 0
-        self.taken_until: dict[int, int] = {}
-
-
-def _place_cells(records: Ints) -> list[tuple[int, ...]]:
-    """The fields of each table, row and cell, from their records in the order that they open."""
-    grids = [_Grid(2**31)]
-    placed: list[tuple[_Grid, int, int, int, int, int]] = []
-    for kind, begin, end, header, rows, columns in records.tolist():
-        while end > grids[-1].end or begin > grids[-1].end:
-            grids.pop()
-        grid = grids[-1]
-        if kind == flow.TABLE:
-            grids.append(_Grid(end))
-        elif kind == flow.ROW:
-            grid.row, grid.column = grid.row + 1, 0
-        else:
-            rows, columns = rows or len(records), min(columns or 1, 1000)  # As browsers read them.
-            while grid.taken_until.get(grid.column, 0) > max(grid.row, 0):
-                grid.column += 1
-            if grid.column + columns > WIDEST_TABLE:
-                raise InputError(f"A table has more than {WIDEST_TABLE:,} columns, which is the limit.")
-            if rows > 1:
-                grid.taken_until.update(dict.fromkeys(range(grid.column, grid.column + columns), grid.row + rows))
-        placed.append((grid, grid.row, grid.column, rows, columns, header))
-        grid.column += columns if kind == flow.CELL else 0
-    return [(row, column, min(rows, grid.row + 1 - row), *rest) for grid, row, column, rows, *rest in placed]

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, media
-from slabwork.stages.ingest.decoding import decode, encoding_of
+from slabwork.stages.ingest.decoding import decode, wide_encoding
 from slabwork.stages.ingest.streams import BLOCK, Budget
 
 _DELIMITERS = ",;\t|"
@@ -75,8 +75,7 @@ def _record(values: Mapping[str, Any], fields: Fields) -> Record | InputError:
 
 def _blocks(stream: io.BufferedReader) -> Iterator[str]:
     """Whole lines, decoded many at a time: one alone has too few letters to tell its encoding by."""
-    head = stream.peek(BLOCK)
-    if 0 in head[:1024] and (encoding := (encoding_of(head) or "").lower()).startswith(("utf-16", "utf-32")):
+    if encoding := wide_encoding(stream.peek(BLOCK)):
         wide = io.TextIOWrapper(stream, encoding, errors="replace", newline="")
         yield from iter(lambda: _to_line_end(wide).lstrip("\ufeff"), "")
     else:
@@ -86,8 +85,8 @@ def _blocks(stream: io.BufferedReader) -> Iterator[str]:
 
 
 def _to_line_end(text: io.TextIOWrapper) -> str:
-    block = text.read(BLOCK) + text.readline(limits.LARGEST_MARKUP)
-    limits.check(len(block), limits.LARGEST_MARKUP, "bytes in a line")
+    block = text.read(BLOCK) + text.readline(limits.LONGEST_LINE)
+    limits.check(len(block), limits.LONGEST_LINE, "bytes in a line")
     return block
 
 
@@ -122,10 +121,21 @@ def _json(line: str) -> dict[str, Any] | InputError:
     return values if isinstance(values, dict) else InputError("The line is not a JSON object.")
 
 
-def csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Any:
-    if csv.field_size_limit() < limits.LARGEST_MARKUP:
-        csv.field_size_limit(limits.LARGEST_MARKUP)  # It is global, and 128 KiB would refuse a long document.
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool, quoted: bool = True) -> Any:
+    if csv.field_size_limit() < limits.LONGEST_LINE:
+        csv.field_size_limit(limits.LONGEST_LINE)  # It is global, and 128 KiB would refuse a long document.
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
+
+
+def is_quoted(head: str, delimiter: str) -> bool:
+    """Many writers of TSV take a quote for a letter like any other."""
+    if delimiter == "\t":
+        try:
+            deque(csv_reader(io.StringIO(head, newline=""), delimiter, strict=True), maxlen=0)
+        except csv.Error as error:
+            return "end of data" in str(error) and len(head) > BLOCK // 8  # Our own cut, perhaps.
+    return True
 
 
 def _first_rows(head: str, delimiter: str) -> list[list[str]]:
@@ -164,7 +174,7 @@ def _header(head: str, fields: Fields) -> tuple[str, int, list[str]]:
 
 
 def csv_rows(stream: io.BufferedReader, fields: Fields, budget: Budget, wanted: Container[int] | None) -> Numbered:
-    delimiter, header_row, header = _header(_head(stream), fields)
+    delimiter, header_row, header = _header(head := _head(stream), fields)
     names, times = [], Counter[str]()
     for place, written in enumerate(header, 1):
         times[name := written.strip(_BLANK + "\xa0") or f"column {place}"] += 1
@@ -175,7 +185,7 @@ def csv_rows(stream: io.BufferedReader, fields: Fields, budget: Budget, wanted: 
     above = csv_reader(lines, delimiter, strict=False)
     for _ in range(header_row + 1):
         next(above)
-    reader = csv_reader(lines, delimiter, strict=delimiter != "\t")  # Most writers of TSV do not quote.
+    reader = csv_reader(lines, delimiter, strict=True, quoted=is_quoted(head, delimiter))
     while True:
         number = above.line_num + reader.line_num + 1
         try:

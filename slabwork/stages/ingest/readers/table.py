@@ -8,13 +8,16 @@ from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, writing
 from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.ingest.document import Document, from_html
-from slabwork.stages.ingest.rows import csv_reader, delimiter_of, text_of
+from slabwork.stages.ingest.rows import csv_reader, delimiter_of, is_quoted, text_of
 
 
 def read(data: bytes) -> Document:
     text = decode(data)
     try:
-        return _table(csv_reader(io.StringIO(text, newline=""), delimiter_of(text[: 1 << 16]), strict=False))
+        delimiter = delimiter_of(text[: 1 << 16])
+        return _table(
+            csv_reader(io.StringIO(text, newline=""), delimiter, strict=False, quoted=is_quoted(text, delimiter))
+        )
     except csv.Error as error:
         raise InputError(f"The table is damaged: {error}") from None
 

@@ -1,5 +1,6 @@
 """PDF, which stores only where each letter is drawn. Its structure is worked out from the look of the pages."""
 
+import re
 import threading
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from slabwork.stages.ingest import limits, ocr
 from slabwork.stages.ingest.document import Document, from_html
 from slabwork.stages.ingest.readers.pdf.drawing import Drawing, scan
 from slabwork.stages.ingest.readers.pdf.glyphs import words_of
+from slabwork.stages.ingest.readers.pdf.inflation import check_streams
 from slabwork.stages.ingest.readers.pdf.layout import Sheet, to_html
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
@@ -20,6 +22,7 @@ _LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 
 
 def read(data: bytes) -> Document:
+    check_streams(data)
     try:
         with _PDFIUM:
             pdf = pdfium.PdfDocument(data)
@@ -38,6 +41,7 @@ def _read(pdf: pdfium.PdfDocument) -> Document:
     with _PDFIUM:
         count, facts = len(pdf), {name: pdf.get_metadata_value(key) for key, name in _FACTS.items()}
         has_form = pdf.get_formtype() != pdfium.raw.FORMTYPE_NONE
+    facts["created"] = re.sub(r"^D:(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", facts["created"])
     limits.check(count, limits.MOST_PAGES, "pages")
     sheets, scans, recogniser = [], [], ocr.Recogniser()
     for number in range(count):

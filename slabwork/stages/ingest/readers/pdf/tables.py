@@ -106,11 +106,16 @@ def _grid(xs: list[float], ys: list[float], across: Boxes, down: Boxes) -> tuple
     return grid, cells
 
 
+def _is_prose(word: Word) -> bool:
+    return word.after_space and word.text.islower()
+
+
 def pieces(line: Line, has_spaces: bool) -> Iterator[Line]:
     """The line, cut at each gap that is too wide for a space, or that no space accounts for."""
-    start = 0
-    for number, (before, word) in enumerate(pairwise(line.words), 1):
-        gap = (word.left - before.right) / word.size
+    start, gaps = 0, [(word.left - before.right) / word.size for before, word in pairwise(line.words)]
+    is_justified = len(gaps) > 2 and max(gaps) < min(min(gaps) + 0.1, 4) and any(map(_is_prose, line.words))
+    for number, (before, word) in enumerate(pairwise([] if is_justified else line.words), 1):
+        gap = gaps[number - 1]
         is_marker = number == 1 and MARKER.fullmatch(before.text) and gap < 4 and not before.text[-1].isdigit()
         if not is_marker and gap > (0.2 if has_spaces and not word.after_space else 0.9):
             yield Line(line.words[start:number])
@@ -165,7 +170,7 @@ def _runs_of_rows(parts: Sequence[Line]) -> Iterator[tuple[int, int, list[_Cells
                 break
             row[0].insert(0, part)
             start -= 1
-        if rows and (start > last or min(levels) - _bottom(rows[-1]) > 6 * row[0][0].size):
+        if rows and (start > last or not _follows(rows[-1], row)):
             yield first, last, rows
             rows = []
         first, last, at = first if rows else start, end, end - 1
@@ -174,8 +179,12 @@ def _runs_of_rows(parts: Sequence[Line]) -> Iterator[tuple[int, int, list[_Cells
         yield first, last, rows
 
 
-def _bottom(row: _Cells) -> float:
-    return max(cell[-1].baseline for cell in row)
+def _follows(above: _Cells, row: _Cells) -> bool:
+    """Whether a row is near enough, and its cells keep out of their neighbours' columns."""
+    drop = min(cell[0].baseline for cell in row) - max(cell[-1].baseline for cell in above)
+    columns = [a + b for a, b in zip(above, row, strict=True)] if len(above) == len(row) else []
+    is_apart = all(max(line.right for line in a) < min(line.left for line in b) for a, b in pairwise(columns))
+    return drop < 6 * row[0][0].size and is_apart
 
 
 def _in_columns(rows: list[_Cells]) -> Grid | None:
