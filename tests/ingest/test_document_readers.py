@@ -105,6 +105,15 @@ def test_docx_changes_merged_cells_and_margins():
     )
 
 
+def test_docx_numbers_pass_over_a_section_break():
+    document = docx.Document()
+    document.add_paragraph("One", "List Number")
+    document.add_section()
+    document.paragraphs[-1].style = "List Number"
+    document.add_paragraph("Two", "List Number")
+    assert extract("a.docx", saved(document)).content == "1. One\n2. Two"
+
+
 def test_xlsx():
     book = openpyxl.Workbook()
     sheet = book.active

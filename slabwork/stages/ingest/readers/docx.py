@@ -42,6 +42,13 @@ def _is_on(properties: _Properties, name: str) -> bool:
     return properties.get(name, "0") not in _OFF
 
 
+def _is_heading(paragraph: Element, is_numbered: bool) -> bool:
+    """Contracts give a heading's style to whole clauses, for its numbering, and to cells, for its look."""
+    text = "".join(run.text or "" for run in paragraph.iter("{*}t")).strip()
+    is_clause = len(text) > 200 or (is_numbered and len(text.split()) > 6 and bool(re.search(r"[.;:]( |$)", text)))
+    return not is_clause and next(paragraph.iterancestors("{*}tc"), None) is None
+
+
 def _within(element: Element, name: str) -> Iterator[Element]:
     """Rows or cells, which content controls may wrap."""
     for child in element:
@@ -162,12 +169,11 @@ class _Writer:
         outer, self._boxes = self._boxes, []
         html = self._children(element, style)
         boxes, self._boxes = "".join(self._boxes), outer
-        if not html and element.find("{*}pPr/{*}rPr/{*}del") is not None:
-            return boxes
+        if not html and ("sectPr" in own or element.find("{*}pPr/{*}rPr/{*}del") is not None):
+            return boxes  # A section break, or a deleted paragraph, takes no number.
         level, outline = min(whole(style.get("ilvl"), 0), 8), whole(style.get("outlineLvl"), 9)
         marker = self._numbering.marker(style.get("numId", ""), level)
-        # Contracts give whole clauses a heading's style, for its numbering.
-        if outline < 9 and len(text := "".join(element.itertext())) < 200 and not (marker and ". " in text.strip()):
+        if outline < 9 and _is_heading(element, bool(marker)):
             return f"<h{min(outline + 1, 6)}>{escape(marker or '')} {html}</h{min(outline + 1, 6)}>{boxes}"
         return (f"<p>{html}</p>" if marker is None else writing.item(html, level + 1, marker)) + boxes
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -175,10 +176,12 @@ class _Layout:
         if (not self.indents or line.left > self.indents[-1] + line.size) and len(self.indents) < 20:
             self.indents.append(line.left)
             opening += "<ul>"
-        html = self.joiner.html(words)
-        if BULLET.match(words[0].text) or words[0].text in ("-", "–", "*"):
-            html = html.replace(words[0].text[0], "", 1) if not html.startswith("<a") else html
-        return f"{opening}<li>{html}", "</li>"
+        first = words[0]
+        if BULLET.match(first.text) or first.text in ("-", "–", "*"):
+            first = first._replace(html=escape(first.text[1:]))
+        elif MARKER.fullmatch(first.text):  # In other formats a number has no emphasis.
+            first = first._replace(html=escape(first.text))
+        return f"{opening}<li>{self.joiner.html([first, *words[1:]])}", "</li>"
 
     def _close_lists(self, depth: int) -> str:
         closing = "</ul>" * (len(self.indents) - depth)
