@@ -179,8 +179,6 @@ class _Layout:
         first = words[0]
         if BULLET.match(first.text) or first.text in ("-", "–", "*"):
             first = first._replace(html=escape(first.text[1:]))
-        elif MARKER.fullmatch(first.text):  # In other formats a number has no emphasis.
-            first = first._replace(html=escape(first.text))
         return f"{opening}<li>{self.joiner.html([first, *words[1:]])}", "</li>"
 
     def _close_lists(self, depth: int) -> str:
