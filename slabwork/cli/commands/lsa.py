@@ -1,16 +1,16 @@
-"""`slabwork lsa`."""
+"""`slabwork lsa`, and those of its commands that write a model."""
 
 from argparse import Namespace
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
+from slabwork.cli import lsa_explore, lsa_search
 from slabwork.cli.inputs import Commands, add_inputs, add_json, documents, positive, report_losses
 from slabwork.cli.terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from slabwork.stages.lsa import Hit
+    from slabwork.stages.lsa import LsaModel
 
 
 def register(commands: Commands) -> None:
@@ -23,27 +23,34 @@ def register(commands: Commands) -> None:
     command.add_argument("--no-stem", action="store_true", help="keep words whole")
     command.add_argument("--language", default="english", help="the stemmer's language (default: english)")
     command.add_argument("--stop-words", metavar="FILE|none", help="default: the SMART list")
-    command.add_argument("--min-length", type=positive, metavar="N", help="drop shorter words")
+    command.add_argument("--min-length", type=positive, default=1, metavar="N", help="drop shorter words")
     command.add_argument("--ngrams", type=positive, default=1, metavar="N", help="add runs of up to N words")
     command.add_argument("--min-documents", type=positive, default=1, metavar="N", help="drop rarer terms")
     command.add_argument(
         "--max-share", type=float, default=1.0, metavar="X", help="drop terms in more of the documents"
     )
     command.add_argument("--max-terms", type=positive, metavar="N", help="keep only the most frequent terms")
+    weightings = ["log-entropy", "tf-idf", "binary", "count"]
+    command.add_argument("--weighting", choices=weightings, default="log-entropy", help="default: log-entropy")
     command.add_argument("--no-normalize", action="store_true", help="do not scale documents to unit length")
     command.add_argument("--solver", choices=["auto", "primme", "arpack"], default="auto")
     add_json(command)
     command.set_defaults(run=build, usage_error=command.error)
 
-    command = lsa.add_parser("search", help="find the documents nearest to a query")
+    lsa_search.register(lsa)
+    lsa_explore.register(lsa)
+
+    command = lsa.add_parser("add", help="fold new or changed documents into a model")
     command.add_argument("model", metavar="MODEL")
-    command.add_argument("query", metavar="QUERY", nargs="?")
-    command.add_argument("--queries", metavar="FILE.jsonl", help="many queries, each with an id and a text")
-    command.add_argument("--top", type=positive, default=10, metavar="N", help="hits for each query (default: 10)")
-    command.add_argument("--mode", choices=["lsa"], default="lsa")
-    command.add_argument("--trec", action="store_true", help="print a TREC run")
+    add_inputs(command)
     add_json(command)
-    command.set_defaults(run=search, usage_error=command.error)
+    command.set_defaults(run=add)
+
+    command = lsa.add_parser("remove", help="take documents out of a model")
+    command.add_argument("model", metavar="MODEL")
+    command.add_argument("ids", nargs="+", metavar="ID")
+    add_json(command)
+    command.set_defaults(run=remove)
 
     command = lsa.add_parser("export", help="write a model's matrices for NumPy and SciPy")
     command.add_argument("model", metavar="MODEL")
@@ -93,45 +100,44 @@ def build(arguments: Namespace) -> int:
     return status
 
 
-def search(arguments: Namespace) -> None:
-    if (arguments.query is None) == (arguments.queries is None):
-        arguments.usage_error("give either QUERY or --queries")
+def add(arguments: Namespace) -> int:
+    from slabwork.stages.lsa import Changes, LsaModel
+
+    reports: list[Changes] = []
+
+    def with_inputs(model: LsaModel) -> LsaModel:
+        with documents(arguments, exclude=[arguments.model]) as files:
+            model, changes = model.add(files, on_error="skip")
+        reports.append(changes)
+        return model
+
+    model = LsaModel.update(arguments.model, with_inputs)
+    added, replaced, unchanged, corpus = reports[0]
+    status = report_losses(corpus)
+    counts = {"added": len(added), "replaced": len(replaced), "unchanged": len(unchanged)}
+    counts |= {"skipped": len(corpus.skipped), "failed": len(corpus.failures)}
+    _report_change(model, counts, as_json=arguments.json)
+    return status
+
+
+def remove(arguments: Namespace) -> None:
     from slabwork.stages.lsa import LsaModel
 
-    model = LsaModel.load(arguments.model)
-    queries = _read_queries(arguments.queries) if arguments.queries else {"1": arguments.query}
-    results = dict(zip(queries, model.search_all(list(queries.values()), top=arguments.top), strict=True))
-    if arguments.trec:
-        for query, hits in results.items():
-            for place, hit in enumerate(hits, 1):
-                print(_trec_field(query), "Q0", _trec_field(hit.id), place, f"{hit.score:.6f}", "slabwork")
-    elif arguments.json:
-        print_json(_record(arguments, query, hit) for query, hits in results.items() for hit in hits)
+    model = LsaModel.update(arguments.model, lambda model: model.remove(arguments.ids))
+    _report_change(model, {"removed": len(set(arguments.ids))}, as_json=arguments.json)
+
+
+def _report_change(model: "LsaModel", counts: dict[str, int], *, as_json: bool) -> None:
+    summary = counts | {"documents": len(model.documents), "terms": len(model.terms)}
+    if as_json:
+        print_json([summary | {"rebuild_due": model.rebuild_due}])
     else:
-        named = [
-            (query,) * bool(arguments.queries) + (f"{hit.score: .3f}", hit.id)
-            for query in results
-            for hit in results[query]
-        ]
-        print_table(named)
-    if not any(results.values()):
-        say("No hits: the model knows no word of the query that tells its documents apart.")
-
-
-def _record(arguments: Namespace, query: str, hit: "Hit") -> dict[str, object]:
-    return ({"query": query} if arguments.queries else {}) | hit._asdict()
-
-
-def _trec_field(text: str) -> str:
-    """Fields are split at spaces, so those within an id are percent-encoded."""
-    return "".join(quote(c, errors="replace") if c.isspace() or not c.isprintable() else c for c in text)
-
-
-def _read_queries(path: str) -> dict[str, str]:
-    from slabwork import each
-    from slabwork.stages.ingest import ExtractText, read
-
-    return {slab.id: slab.content for slab in each(ExtractText())(read(path)).content}
+        print_table(summary.items())
+    if model.rebuild_due:
+        changed = (
+            f"{model.changed_documents:,} documents have changed since it was built from {model.built_documents:,}"
+        )
+        say(f"The model is due for a rebuild: {changed}. Run `slabwork lsa build` on all the documents.")
 
 
 def export(arguments: Namespace) -> None:

@@ -13,8 +13,8 @@ from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa.blocks import Block, Floats, Matrix, gathered_columns
 from slabwork.stages.lsa.tally import Tally
 
-LocalWeight: TypeAlias = Literal["count", "log"]
-GlobalWeight: TypeAlias = Literal["none", "entropy"]
+LocalWeight: TypeAlias = Literal["count", "log", "binary"]
+GlobalWeight: TypeAlias = Literal["none", "entropy", "idf"]
 Solver: TypeAlias = Literal["primme", "arpack", "dense"]
 
 

@@ -21,8 +21,8 @@ def export(model: LsaModel, path: str | os.PathLike[str]) -> None:
         with TemporaryDirectory(prefix=".slabwork-", dir=folder) as name:
             unfinished = Path(name)
             save_npz(unfinished / "weights.npz", model.weights(), compressed=False)
-            (unfinished / "terms.json").write_text(json.dumps(model.terms))
-            (unfinished / "documents.json").write_text(json.dumps(model.documents))
+            (unfinished / "terms.json").write_text(json.dumps(list(model.terms)))
+            (unfinished / "documents.json").write_text(json.dumps(list(model.documents)))
             np.save(unfinished / "singular_values.npy", model.singular_values)
             np.save(unfinished / "term_vectors.npy", model.term_vectors())
             np.save(unfinished / "document_vectors.npy", model.document_vectors)

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from slabwork.dsl import Stage
+from slabwork.dsl.running import Report, Step, run_steps
 from slabwork.slabs import Batch, Slab
 from slabwork.slabs.arrays import Rows, bounds_of
-from slabwork.stages.ingest.annotations import Origin
+from slabwork.stages.ingest import Origin, reread
 from slabwork.stages.lsa.names import Names
 
 UNKNOWN = 0
@@ -38,13 +41,42 @@ def marks(batch: Batch[Slab[str]]) -> Marks:
 
 
 def in_input_order(shares: Sequence[tuple[Rows, Sequence[Marks]]], documents: int) -> Marks:
-    """Joins each worker's batches, given where their documents stood. A batch is one stretch of the input."""
-    batches = {
-        places[first]: own
+    """Joins each worker's batches, given where their documents stood in the input."""
+    batches = [
+        (places[first:last], own)
         for places, share in shares
-        for first, own in zip(bounds_of([len(own.locations) for own in share]), share, strict=False)
-    }
+        for (first, last), own in zip(pairwise(bounds_of([len(own.locations) for own in share])), share, strict=True)
+    ]
     if not batches:
         return Marks(Names.of([""] * documents), np.full(documents, UNKNOWN, np.uint64))
-    locations, fingerprints = zip(*[batches[place] for place in sorted(batches)], strict=True)
-    return Marks(Names.concatenate(locations), np.concatenate(fingerprints))
+    batches.sort(key=lambda batch: batch[0][0])
+    places = np.concatenate([places for places, _ in batches])
+    locations = Names.concatenate([own.locations for _, own in batches])
+    fingerprints = np.concatenate([own.fingerprints for _, own in batches])
+    if (places[:-1] < places[1:]).all():
+        return Marks(locations, fingerprints)
+    order = np.argsort(places)
+    return Marks(locations.take(order), fingerprints[order])
+
+
+def text_field_of(corpus: object) -> str:
+    """The field of rows that a corpus was read from."""
+    fields = getattr(getattr(corpus, "_source", None), "fields", None)
+    return str(fields.text) if fields else "text"
+
+
+def texts_again(
+    stages: Sequence[Stage], text_fields: Sequence[str], locations: Sequence[str], fingerprints: Sequence[int]
+) -> list[str | None]:
+    """Reads documents through `stages`. One that is gone, or whose text is not what it was, is None."""
+    texts: list[str | None] = [None] * len(locations)
+    for text_field in text_fields:
+        wanted = [number for number, text in enumerate(texts) if text is None and locations[number]]
+        slabs = reread([locations[number] for number in wanted], text_field=text_field)
+        found = {number: slab for number, slab in zip(wanted, slabs, strict=True) if slab is not None}
+        steps = [Step(stage, skip_errors=True) for stage in stages]
+        batch, numbers = run_steps(steps, Batch.of(found.values()), list(found), Report())
+        for number, text in zip(numbers, batch.contents(), strict=True):
+            if isinstance(text, str) and fingerprint(text) == fingerprints[number]:
+                texts[number] = text
+    return texts

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from slabwork.dsl import Annotator, Held, Settings
 from slabwork.kernels import kernel
 from slabwork.slabs import Slab
-from slabwork.slabs.arrays import Ints
-from slabwork.stages.lsa.annotations import Counts, LocalWeight, Weights
-from slabwork.stages.lsa.blocks import Block, Floats, sparse
+from slabwork.slabs.arrays import Ints, owners
+from slabwork.stages.lsa.annotations import Counts, GlobalWeight, LocalWeight, Weights
+from slabwork.stages.lsa.blocks import Block, Floats, Matrix, sparse
 from slabwork.stages.lsa.sums import DEFAULT_SUM, SumMethod, summed
 
+Weighting: TypeAlias = Literal["log-entropy", "tf-idf", "binary", "count"]
 LOCAL_WEIGHTS: dict[LocalWeight, Callable[[NDArray[Any]], Floats]] = {
     "count": partial(np.array, dtype=np.float32),
     "log": partial(np.log1p, dtype=np.float32),
+    "binary": partial(np.ones_like, dtype=np.float32),
 }
 _ROUNDING = 1e-11  # Far below the least real entropy weight, and far above what the sums lose.
 
@@ -42,6 +44,13 @@ class LogEntropy(_Weigh, frozen=True):
         return Entropy(method=self.method)._changed(LogCounts()._changed(weights))
 
 
+class TfIdf(_Weigh, frozen=True):
+    """`RawCounts` and `Idf` together."""
+
+    def _changed(self, weights: Weights) -> Weights:
+        return Idf()._changed(RawCounts()._changed(weights))
+
+
 class RawCounts(_Weigh, frozen=True):
     """The local weight is the count itself."""
 
@@ -56,21 +65,63 @@ class LogCounts(_Weigh, frozen=True):
         return replace(weights, local_weight="log")
 
 
+class BinaryCounts(_Weigh, frozen=True):
+    """The local weight is 1 wherever the term occurs."""
+
+    def _changed(self, weights: Weights) -> Weights:
+        return replace(weights, local_weight="binary")
+
+
 class Entropy(_Weigh, frozen=True):
     """The global weight is `1 + Σ p ln p / ln n`: 1 for a term in one document, 0 for one spread evenly over all."""
 
     method: SumMethod = DEFAULT_SUM
-    """How the workers add up their sums. Every method gives the same weights."""
+    """How the workers add up their sums. It changes what travels, and never the result."""
 
     def _changed(self, weights: Weights) -> Weights:
-        blocks, dictionary = weights.counts.blocks, weights.counts.dictionary
-        sums = summed(_count_log_sums, blocks, self.method)
-        entropies = np.log(dictionary.totals) - sums / dictionary.totals
-        values = 1 - entropies / np.log(max(len(dictionary.documents), 2))
-        # Scaling a document to unit length would blow a rounding error up into a full weight.
-        values[values < _ROUNDING] = 0
-        values[dictionary.document_frequencies == 1] = 1
+        dictionary = weights.counts.dictionary
+        sums = summed(_count_log_sums, weights.counts.blocks, self.method)
+        values = _entropy(sums, dictionary.totals, dictionary.document_frequencies, len(dictionary.documents))
         return replace(weights, global_weight="entropy", global_weights=values)
+
+
+class Idf(_Weigh, frozen=True):
+    """The global weight is `1 + ln((1 + n) / (1 + documents with the term))`, as in scikit-learn."""
+
+    def _changed(self, weights: Weights) -> Weights:
+        dictionary = weights.counts.dictionary
+        values = _idf(dictionary.document_frequencies, len(dictionary.documents))
+        return replace(weights, global_weight="idf", global_weights=values)
+
+
+def weighting(name: Weighting) -> Annotator[Slab[object, Counts], Slab[object, Weights]]:
+    """The stage for a weighting's name."""
+    stages: dict[Weighting, type[_Weigh]]
+    stages = {"log-entropy": LogEntropy, "tf-idf": TfIdf, "binary": BinaryCounts, "count": RawCounts}
+    if name not in stages:
+        raise ValueError(f"weighting must be one of {', '.join(stages)}, not {name!r}.")
+    return stages[name]()
+
+
+def global_weights(kind: GlobalWeight, by_term: Matrix, documents: int) -> Floats:
+    """Of terms whose counts are all in `by_term`, in a corpus of so many documents."""
+    frequencies = np.diff(by_term.indptr)
+    if kind == "entropy":
+        sums = _sum_count_logs(by_term.data, owners(by_term.indptr.astype(np.int64)).astype(np.int32), len(frequencies))
+        return _entropy(sums, np.maximum(by_term.sum(axis=1), 1), frequencies, documents)
+    return _idf(frequencies, documents) if kind == "idf" else np.ones(len(frequencies))
+
+
+def _entropy(count_log_sums: Floats, totals: NDArray[Any], frequencies: NDArray[Any], documents: int) -> Floats:
+    values: Floats = 1 - (np.log(totals) - count_log_sums / totals) / np.log(max(documents, 2))
+    # Scaling a document to unit length would blow a rounding error up into a full weight.
+    values[values < _ROUNDING] = 0
+    values[frequencies == 1] = 1
+    return values
+
+
+def _idf(frequencies: NDArray[Any], documents: int) -> Floats:
+    return np.asarray(1 + np.log((1 + documents) / (1 + frequencies)))
 
 
 def weighted(weights: Weights, *, normalize: bool) -> Held[tuple[Block, Floats]]:
