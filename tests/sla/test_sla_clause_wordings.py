@@ -187,7 +187,11 @@ def test_how_availability_is_measured(text, method):
 )
 def test_exclusions_are_listed_and_sorted(text):
     found = [(e.text.lower(), e.category) for e in read(PROMISE + text).stated(Exclusion)]
-    assert found == [("planned maintenance", "maintenance"), ("acts of god", "force majeure"), ("your own code", "customer")]
+    assert found == [
+        ("planned maintenance", "maintenance"),
+        ("acts of god", "force majeure"),
+        ("your own code", "customer"),
+    ]
 
 
 @pytest.mark.parametrize(

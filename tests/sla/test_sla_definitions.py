@@ -26,6 +26,8 @@ MEANING = "a minute with no service."
         f'Fees are due monthly, and "Outage" means {MEANING}',
         f"Outage means {MEANING}",
         f"An outage is defined as {MEANING}",
+        f"We define an outage as {MEANING}",
+        f"An Outage is {MEANING}",
         f'"Outage": {MEANING}',
         f"“Outage” – {MEANING}",
         f"**Outage:** {MEANING}\n\nReport each Outage.",
@@ -105,7 +107,13 @@ def test_subjects_come_from_noun_phrases_where_there_are_any():
 
 def test_other_contracts_give_definitions_and_no_commitments(shared):
     legal = shared / "data" / "legal"
-    names = ("apache--license-2.0.txt", "github--terms.md", "openai--dpa.html", "zoom--terms.md", "google--cloud-terms.md")
+    names = (
+        "apache--license-2.0.txt",
+        "github--terms.md",
+        "openai--dpa.html",
+        "zoom--terms.md",
+        "google--cloud-terms.md",
+    )
     for agreement in extract(*(legal / name for name in names)):
         record = agreement.to_json()
         assert len(record["definitions"]) >= 8, agreement.source

@@ -13,7 +13,8 @@ from slabwork.stages.sla.units import minutes
 _SERVICE_TIME = ("minute", "hour", "day", "week", "month")
 _PAID_AFTER = rule(
     rf"(?:'s?|s')? (?:worth )?(?:of )?(?:(?:the|your|free|additional|extra|paid|monthly|recurring|prorated|pro-rated"
-    rf"|account|its|customer's) ){{0,3}}(?:(?:service|hosting|usage)\b(?! (?:down|outage|unavail|interr|disrupt|availab|level|uptime))"
+    rf"|account|its|customer's) ){{0,3}}(?:(?:service|hosting|usage)\b(?! (?:down|outage|unavail|interr|disrupt"
+    rf"|availab|level|uptime))"
     rf"|credit|free\b|extension|refund|{FEE})"
 )
 _PAID_BEFORE = rule(
@@ -22,7 +23,7 @@ _PAID_BEFORE = rule(
     r"|receives?|entitled to|extended by|earns?|gets?) (?:an? (?:additional|extra) )?$"
 )
 _CEILING = rule(
-    r"(?:maximum|exceed\w*+|capped|cap|limited|limit|more than|ceiling)\b(?: (?:[\w'-]++)){0,6}? :? $|up to $"
+    r"\b(?:maximum|capped|cap|limited|limit|ceiling)\b(?: [a-z'-]++){0,6} :? $|\b(?:up to|exceed\w*+|more than) $"
 )
 _NOTHING = rule(
     r"\b(?:no (?:service )?(?:credits?|compensation|refund)|none|n/a|nil|not (?:applicable|eligible))\b|^ [-0] $"
@@ -89,23 +90,23 @@ def award_in_words(passage: Passage, *, or_nothing: bool = True) -> Award | None
     return None
 
 
-def awards_in(passage: Passage, free: Sequence[Quantity], *, bare: bool = False) -> list[Award]:
-    """The amounts among a passage's quantities. In a `bare` line, a duration needs no word to show that it is one."""
+def awards_in(passage: Passage, free: Sequence[Quantity], *, bare: bool = False, tiered: bool = False) -> list[Award]:
+    """The amounts among a passage's quantities.
+
+    A duration, or a percentage high enough to be an availability, needs a word to show that it is paid, unless it
+    stands in a `bare` line or among several tiers.
+    """
     awards = []
     for quantity in free:
         if not (award := award_of(quantity)) or passage.before(_CEILING, quantity.begin, 60):
             continue
-        if award.unit == "percent" and 95 < award.value < 100:
+        if award.unit != "percent":
+            evident = bare
+        elif 95 < award.value < 100:
             continue
-        marked = passage.after(_PAID_AFTER, quantity.end) or passage.before(_PAID_BEFORE, quantity.begin, 50)
-        if (
-            (
-                award.unit == "percent"
-                and (award.value <= 75 or (award.value in (80, 90, 100) and bare) or award.value > 100)
-            )
-            or marked
-            or (bare and award.unit != "percent")
-        ):
+        else:
+            evident = not 75 < award.value <= 100 or ((bare or tiered) and award.value % 10 == 0)
+        if evident or passage.after(_PAID_AFTER, quantity.end) or passage.before(_PAID_BEFORE, quantity.begin, 50):
             awards.append(award)
     return awards
 

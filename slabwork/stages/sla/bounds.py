@@ -29,7 +29,7 @@ _AFTER = rule(
     rf" (?:uptime |availability )?(?:(?P<ge>\+|\(?(?:or|and|&) (?:{_MORE}|up))|(?P<le>\(?(?:or|and|&) {_LESS}))"
     r"(?![a-z]| (?:th[ae]n|or)\b)| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+[<>≤≥])"
 )
-_NEXT_EDGE = rule(r" ((?:[5-9]\d)(?:\.\d++)?) %")
+_NEXT_EDGE = rule(r" ([5-9]\d(?:\.\d++)?) %")
 _TURNED = {"<": "gt", "<=": "ge", "≤": "ge", ">": "lt", ">=": "le", "≥": "le"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 _LINK = rule(
@@ -40,6 +40,7 @@ _LINK = rule(
 _VARIABLE = rule(r"[a-z\s%]{1,45}")
 _BETWEEN = rule(r"\bbetween $")
 _EXCLUDED = rule(r" \(?(?:exclu(?:sive|ded)|not inclu)")
+_INTERVALS = {"[,)": ("ge", "lt"), "(,]": ("gt", "le"), "[,]": ("ge", "le")}
 _CLOCK = ("second", "minute", "hour", "day")
 LOWEST_AVAILABILITY = 50
 
@@ -71,7 +72,7 @@ def bound_of(passage: Passage, quantity: Quantity) -> Bound:
     if found := passage.before(_BEFORE, begin, 48):
         side, begin = found.lastgroup or "", offset + found.start()
         side = _OPPOSITE[side] if found["not"] else side
-    elif "or more" in passage.between(begin, end):
+    elif "or more" in (own := passage.between(begin, end)) or "+" in own:
         side = "ge"
     found = passage.after(_AFTER, end)
     if found and (edge := _NEXT_EDGE.match(passage.words, found.end())) and "+" not in found[0]:
@@ -94,6 +95,9 @@ def _measure(quantity: Quantity, unit: str) -> tuple[str, Decimal] | None:
 def _range(passage: Passage, first: Bound, second: Bound, unit: str) -> Band | None:
     """Two neighbouring bounds as one band, if they are worded so."""
     gap = passage.between(first.end, second.begin)
+    marks = passage.between(first.begin - 1, first.begin) + gap.strip() + passage.between(second.end, second.end + 1)
+    if marks in _INTERVALS and not first.side and not second.side:
+        first, second = first._replace(side=_INTERVALS[marks][0]), second._replace(side=_INTERVALS[marks][1])
     if not (linked := _LINK.fullmatch(gap)) and not (
         first.side and second.side and _VARIABLE.fullmatch(gap) and first.end > first.quantity.end
     ):
@@ -118,7 +122,11 @@ def _range(passage: Passage, first: Bound, second: Bound, unit: str) -> Band | N
         and (not link or (link in "and&" and not passage.before(_BETWEEN, first.begin, 12)))
     ):
         return None
-    if not link and not (low.side and high.side) and (one[0] == "downtime" or first.side):
+    if (
+        not link
+        and not (low.side and high.side)
+        and (one[0] == "downtime" or first.side or (lower % 1 == lower % 5 == 0 and lower < 90))
+    ):
         return None
     if one[0] == "availability" and not low.side:
         from_nothing = lower == 0 and link not in (None, "and", "but")

@@ -71,12 +71,14 @@ _PERIODS = {
     ),
     "quarter": r"quarter|(?:3|three|\(3\))-? (?:calendar )?month period|(?:rolling|trailing) (?:90|three|3\b)",
     "year": (
-        r"annual|annum|yearly|(?<!days\sa\s)(?<!days\sper\s)\byear\b|(?:trailing|rolling|preceding|previous|over|any)"
-        r" (?:365|(?:12|twelve)\W)|(?:12|twelve|\(12\))-? month|365.day"
+        r"annual|annum|yearly|(?<!days\sa\s)(?<!days\sper\s)(?<!days\sof\sthe\s)\byear\b"
+        r"|(?:trailing|rolling|preceding|previous|over|any)"
+        r" (?:365|(?:12|twelve)\W)|(?:12|twelve|\(12\))-? month|365-day"
     ),
 }
 _PERIOD = rule("|".join(f"({_PERIODS[name]})" for name in ("year", "quarter", "month")))
 _OF_MONEY = rule(rf"(?:ly|'s|s)? (?:[\w-]++ ){{0,2}}?(?:{FEE}|plans?|report)")
+_MEASURED_OVER = rule(r"(?:measur\w++|reference|calculation|reporting) (?:period|window|interval)")
 _MEASURED = rule(r"measur|calculat|means|comput|determin|defined|percentage|basis|=")
 
 
@@ -99,10 +101,12 @@ def usual_period(passages: Sequence[Passage]) -> str | None:
         if len(words) < 600 and _PERIOD.search(words) and not _EXIT.search(words):
             if (about := AVAILABILITY.search(words)) and (period := _period_in(words, about.start())):
                 votes[period] += 10 if _MEASURED.search(words) else 3
-            elif (DOWNTIME.search(words) or SERVICE_LEVEL.search(words) or CREDIT.search(words)) and (
-                period := _period_in(words)
-            ):
-                votes[period] += 1
+            elif period := _period_in(words):
+                near = f"{words} {passages[passage.number - 1].words}"
+                if _MEASURED_OVER.search(near):
+                    votes[period] += 3
+                elif DOWNTIME.search(words) or SERVICE_LEVEL.search(near) or CREDIT.search(words) or "target" in words:
+                    votes[period] += 1
     return votes.most_common(1)[0][0] if votes else None
 
 
@@ -267,11 +271,13 @@ def _in_table(content: str, passages: Sequence[Passage], grid: Grid) -> Iterator
             metric = next((m for m in named if _suits(m, quantity)), None)
             if metric is None or CREDIT.search(label) or (DOWNTIME.search(header) and not by_header):
                 continue
-            if metric == "availability" and (tiered or paying) and not _PROMISED.search(f"{header} {label}"):
-                if not labels or not (
-                    SERVICE_LEVEL.search(header) or (not tiered and distinctive(labels[0].clause.text))
-                ):
-                    continue
+            for_plan = labels and (SERVICE_LEVEL.search(header) or (not tiered and distinctive(labels[0].clause.text)))
+            if (
+                metric == "availability"
+                and (tiered or paying)
+                and not (for_plan or _PROMISED.search(f"{header} {label}"))
+            ):
+                continue
             own = [distinctive(other.clause.text.split(":")[0].split("  ")[0]) for other in labels[:2]]
             if metric != "availability" and labels and (severity := _SEVERITY.search(labels[0].words)):
                 own = [labels[0].clause.text[slice(*severity.span())]]

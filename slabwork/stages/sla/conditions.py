@@ -20,20 +20,27 @@ from slabwork.stages.sla.annotations import (
 )
 from slabwork.stages.sla.bounds import bound_of
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, EXAMPLE, FEE, SERVICE_LEVEL, rule
-from slabwork.stages.sla.passages import Passage, evidence, lead_in, passages_of
+from slabwork.stages.sla.passages import Passage, cell_beside, evidence, lead_in, passages_of
 from slabwork.stages.sla.units import MINUTES, minutes, plain
 
 _CAP = rule(
-    r"\b(?:not|no|never|cannot|nor)\b[^.;]{0,200}?\b(?:exceed\w*+|(?:more|greater|higher) than|in excess of"
-    r"|go (?:above|beyond))"
-    r"|\bcap(?:ped|s)?\b|\blimit(?:ed)? (?:to|of|is)\b(?<!not\slimited\sto)|\bmaximum\b|\bmax\b|\bup to\b|\bat most\b"
-    r"|\bceiling\b"
+    r"\b(?:not|no|never|cannot|nor)\b(?:(?!\b(?:if|unless|when|until)\b)[^.;]){0,200}?"
+    r"\b(?:exceed\w*+|(?:more|greater|higher) (?:in \w++ )?than|in excess of|go (?:above|beyond))"
+    r"|\b(?:cap(?:ped|s)?|(?<!not\s)limit(?:ed)? (?:to|of|is)|(?P<far>max(?:imum)?(?! available))|up to|at most"
+    r"|ceiling)\b"
 )
-_CAPPED_FEE = rule(rf"[^.;]{{0,150}}?\b(?:{FEE}|paid|payable|pay\b|billed|charged|value of)")
+_CAPPED_FEE = rule(rf"(?:(?!credit|which|\bif\b)[^.;]){{0,80}}?\b(?:{FEE}|paid|payable|pay\b|billed|charged|value of)")
 _SHARE_IN_WORDS = rule(
     r" (?:of |at |is |to )?(?:one-? )?(?:(?P<half>half)|(?:a |one-? )(?P<quarter>quarter)"
     r"|(?:a |one-? )(?P<third>third))\b"
 )
+_TOTAL = rule(r"total|max|exceed")
+_COPULA = rule(r"(?! of\b)[^.;]{0,220}?(?:\b(?:is|be|equals?)\b(?! (?:issued|granted|given|paid|applied|entitled))|:)")
+_BEFORE_AMOUNT = rule(
+    r"(?:[\s,:(]|\b(?:an?|the|of|to|at|is|in|total|aggregate|amount|sum|value|maximum|equal|equivalent|service|credits?"
+    r"|limited|capped|overall|combined|cumulative|monthly|refund|us)\b)*+"
+)
+_SERVICE_TIME = rule(rf"(?:'s?|s')? (?!to\b)~(?:service|credit|{FEE})| (?:[.,;)]|$|per\b|in\b|for\b)")
 _LONG_RUN = rule(r"(?:12|twelve)\W{0,8}+(?:12\W++)?month|annual|\byear")
 _LIABILITY = rule(r"liab|damages|indemn")
 _OF_FEES = rule(rf"(?:'s?|s')? ~{FEE}")
@@ -90,9 +97,11 @@ _ENDED = rule(
     r"| (?:ends|ended)\b"
 )
 
+_CLOCK = ("second", "minute", "hour")
 _UNCOUNTED = rule(r"\bnot\b|\bno\b|exclud|ignor|disregard|n't")
 _ANOTHER_LIMIT = rule(
-    r"maintenance|scheduled(?<!unscheduled)|notice|respon|total|cumulative|aggregate|terminat|per (?:month|year)"
+    r"maintenance|scheduled(?<!unscheduled)|notice|notif|respon|\btak(?:es?|ing)\b|latency|time-? out|total"
+    r"|cumulative|aggregate|terminat|per (?:month|year)"
     r"|maximum"
 )
 _LASTING = rule(r"(?:\bfor|lasts?|lasting|period of) (?:a period of )?$")
@@ -107,87 +116,56 @@ _BY_REQUESTS = rule(
 _BY_TIME = rule(
     r"minutes|hours|seconds|minute (?:periods|intervals)|down-? time|duration|(?:total|of|the) time|unavailab"
 )
+_SHARE_OF = rule(r"9\d(?:\.\d++)? % of (?:the |all )?(?:(?:\w++ )?(?P<requests>requests|calls|transactions)|time\b)")
 _MINUTES_FIRST = rule(r"(?:number|percentage|total|of) (?:of )?(?:the )?(?:minutes|hours|time)\b")
 
 
 def _caps(content: str, passages: Sequence[Passage]) -> Iterator[tuple[int, CreditCap]]:
     """Each candidate with its rank; the lowest wins."""
     for passage in passages:
-        words, offset = passage.words, passage.clause.begin
-        own = CREDIT.search(words)
-        if not own and not (
-            ("total" in words or "max" in words or "exceed" in words) and CREDIT.search(passage.heading.lower())
-        ):
+        words, own = passage.words, CREDIT.search(passage.words)
+        if not own and not (_TOTAL.search(words) and CREDIT.search(passage.heading.lower())):
             continue
         if EXAMPLE.search(words) or (_LIABILITY.search(words) and "credit" not in words) or "terminat" in words:
             continue
         for cue in _CAP.finditer(words):
-            if not (capped := _capped_at(passages, passage, offset + cue.end(), loose=cue[0].startswith("max"))):
-                continue
-            rank = (
-                2 * (cue[0] == "up to") + bool(_LONG_RUN.search(words)) + 3 * bool(_LIABILITY.search(words)) + (not own)
-            )
-            yield rank, CreditCap(**evidence(content, passage.clause), value=capped[0], unit=capped[1])
+            start, holder = passage.clause.begin + cue.end(), passage
+            if cue["far"] and (beside := cell_beside(passages, passage)) and not passage.quantities:
+                start, holder = beside.clause.begin, beside
+            elif cue["far"] and (verb := passage.after(_COPULA, start)):
+                start = passage.clause.begin + verb.end()
+            if capped := _capped_at(holder, start):
+                rank = 2 * (cue[0] == "up to") + bool(_LONG_RUN.search(words)) + (not own)
+                rank += 2 * bool(_LIABILITY.search(words)) + (capped[1] != "percent")
+                yield (
+                    rank,
+                    CreditCap(**evidence(content, passage.clause, holder.clause), value=capped[0], unit=capped[1]),
+                )
 
 
-def _capped_at(passages: Sequence[Passage], passage: Passage, start: int, *, loose: bool) -> tuple[Decimal, str] | None:
-    """The amount after a word of limit. After `maximum`, it may be a long way after."""
+def _capped_at(passage: Passage, start: int) -> tuple[Decimal, str] | None:
+    """The amount that follows a word of limit. The fee itself, or a month of it, is 100%."""
     if share := passage.after(_SHARE_IN_WORDS, start):
-        return (
-            (Decimal({"half": 50, "quarter": 25}[share.lastgroup]), "percent")
-            if share.lastgroup in ("half", "quarter")
-            else None
-        )
+        return (Decimal(50 if share["half"] else 25), "percent") if not share["third"] else None
     fee = passage.after(_CAPPED_FEE, start)
-    fee_at = passage.clause.begin + fee.end() if fee else passage.clause.end
-    following = [q for q in passage.quantities if q.begin >= start and q.unit]
-    if passage.is_fragment and not following and loose and passage.number + 1 < len(passages):
-        beside = passages[passage.number + 1]
-        if (
-            beside.is_fragment
-            and beside.quantities
-            and passage.clause.role == beside.clause.role == "cell"
-            and beside.clause.row == passage.clause.row
-        ):
-            return (
-                _capped_at(passages, beside, beside.clause.begin, loose=False)
-                if not CREDIT.search(beside.words[:12])
-                else None
-            )
-    for quantity in following:
-        lead = passage.between(start, quantity.begin)
-        if not loose and (quantity.begin > fee_at + 25 or len(lead) > 70):
-            break
-        if quantity.unit == "percent":
-            return (
-                None
-                if 90 < quantity.value < 100 or (DOWNTIME.search(lead[-25:]) and not loose)
-                else (quantity.value, "percent")
-            )
-        if lead.rstrip().endswith(("in", "any", "during", "for", "per", "over", "each", "single")) or (
-            quantity.begin > fee_at and not loose
-        ):
-            continue
-        if quantity.unit in ("month", "billing cycle") or (quantity.unit == "times" and fee):
-            return plain(100 * quantity.value), "percent"
-        if quantity.unit == "day" and quantity.value == 30 and passage.after(_OF_FEES, quantity.end):
-            return Decimal(100), "percent"
-        if quantity.unit.isupper() or (
-            quantity.unit in ("day", "hour", "week") and passage.after(_SERVICE_TIME, quantity.end)
-        ):
-            return (7 * quantity.value, "day") if quantity.unit == "week" else (quantity.value, quantity.unit)
-        if not loose:
-            return None
-    if loose:
-        verb = passage.after(_UP_TO_VERB, start)
-        fee = verb and passage.after(_CAPPED_FEE, passage.clause.begin + verb.end())
-        if verb and _CAP.search(passage.words, start - passage.clause.begin):
-            return None
-    return (Decimal(100), "percent") if fee and (loose or len(fee[0]) < 90) else None
-
-
-_SERVICE_TIME = rule(rf"(?:'s?|s')? ~(?:service|credit|{FEE})|(?:\W|$)(?! (?:after|of|from|following|before|prior))")
-_UP_TO_VERB = rule(r"[^.;]{0,200}?\b(?:is|be|equals?|of(?= the))\b")
+    quantity = next((q for q in passage.quantities if q.begin >= start and q.unit), None)
+    lead = passage.between(start, quantity.begin) if quantity else ""
+    if not quantity or not _BEFORE_AMOUNT.fullmatch(lead):
+        if quantity and fee and quantity.begin < start + len(fee[0]) and quantity.unit == "percent":
+            return quantity.value, quantity.unit
+        return (Decimal(100), "percent") if fee else None
+    value, unit = quantity.value, quantity.unit
+    if unit == "percent":
+        return None if 90 < value < 100 else (value, unit)
+    if unit.isupper():
+        return value, unit
+    if unit == "times":
+        return (plain(100 * value), "percent") if fee else None
+    if not passage.after(_SERVICE_TIME, quantity.end):
+        return None
+    if unit in ("month", "billing cycle") or (value == 30 and unit == "day" and passage.after(_OF_FEES, quantity.end)):
+        return plain(100 * value) if unit != "day" else Decimal(100), "percent"
+    return (7 * value, "day") if unit == "week" else (value, unit) if unit in ("day", "hour") else None
 
 
 def _event(passage: Passage, start: int) -> str | None:
@@ -206,7 +184,13 @@ def _deadlines(passage: Passage) -> Iterator[tuple[int, Decimal, str, str | None
     """Each limit of time in a passage: where it is, how long, and from what."""
     words = passage.words
     for quantity in passage.quantities:
-        if MINUTES.get(quantity.unit, 0) >= MINUTES["hour"] and (cue := passage.before(_DEADLINE, quantity.begin, 45)):
+        if not quantity.unit and quantity.value <= 31 and passage.after(_OF_NEXT_MONTH, quantity.end):
+            yield quantity.begin, quantity.value, "day", "period end"
+        elif passage.clause.column and quantity.begin == passage.clause.begin and quantity.unit in MINUTES:
+            yield quantity.begin, quantity.value, quantity.unit, _event(passage, quantity.end)
+        elif MINUTES.get(quantity.unit, 0) >= MINUTES["hour"] and (
+            cue := passage.before(_DEADLINE, quantity.begin, 45)
+        ):
             too_late = cue[0].startswith(("after", "more", "older")) and not _NO_MORE.search(words)
             if not too_late or _LATE.search(words):
                 yield quantity.begin, quantity.value, quantity.unit, _event(passage, quantity.end)
@@ -237,6 +221,9 @@ def _claim_windows(
             continue
         near = lead_in(passages, passage, 4 if passage.clause.role == "item" else 2)
         after = " ".join(other.words for other in passages[passage.number + 1 : passage.number + 2])
+        if passage.clause.role == "cell" and passage.is_fragment:
+            near = passages[passage.number - 1].words  # The cell that says what this one is.
+            words = f"{near} {words}"
         own = bool(CREDIT.search(words)) or "claim" in words
         if not own and not CREDIT.search(f"{near} {after}"):
             continue
@@ -244,7 +231,11 @@ def _claim_windows(
         far = all(abs(anchor - passage.clause.begin) > _NEARBY for anchor in anchors[max(at - 1, 0) : at + 1])
         for begin, value, unit, event in deadlines:
             before, rest = passage.between(0, begin), passage.between(begin, passage.clause.end)
-            if passage.clause.role != "prose" and not _ASKING.search(words) and not _TELLING.search(words):
+            if (
+                passage.clause.role != "prose"
+                and not _ASKING.search(passage.words)
+                and not _TELLING.search(passage.words)
+            ):
                 before = f"{near[-160:]} {before}"
             act = _act(before, rest)
             if act in (None, _GRANTING) or ("maintenance" in before[-120:] and not own):
@@ -255,6 +246,7 @@ def _claim_windows(
 
 
 _NEARBY = 5000
+_OF_NEXT_MONTH = rule(r" of the (?:(?:following|next|subsequent) (?:calendar )?month|month (?:following|after))")
 _NO_MORE = rule(r"\bnot? more than")
 _LEAVING = rule(r"terminat|cancel|dispute|money.back|arbitrat|infring")
 
@@ -270,37 +262,26 @@ _ABOUT_LEVELS = rule(f"{AVAILABILITY.pattern}|{DOWNTIME.pattern}|{SERVICE_LEVEL.
 def _minimum_outages(
     content: str, passages: Sequence[Passage], credits: Sequence[Credit]
 ) -> Iterator[tuple[int, MinimumOutage]]:
-    edges = {
-        edge for credit in credits if credit.basis != "availability" for edge in (credit.lower, credit.upper) if edge
-    }
+    edges = {edge for credit in credits if credit.basis == "downtime" for edge in (credit.lower, credit.upper)}
+    edges |= {credit.after_minutes for credit in credits}
     for passage in passages:
-        words = passage.words
-        short = [
-            q for q in passage.quantities if q.unit in ("second", "minute", "hour") and minutes(q.value, q.unit) <= 60
-        ]
-        if (
-            not short
-            or EXAMPLE.search(words)
-            or not (
-                DOWNTIME.search(words)
-                or (DOWNTIME.search(passage.heading.lower()) and not passage.is_fragment)
-                or (passage.clause.role == "item" and "exclu" in passage.heading.lower())
-            )
-        ):
+        short = [q for q in passage.quantities if q.unit in _CLOCK and minutes(q.value, q.unit) <= 60]
+        if not short or EXAMPLE.search(passage.words):
+            continue
+        listed = passage.clause.role == "item"
+        about = f"{lead_in(passages, passage, 8 * listed)} {passage.words}"
+        if not DOWNTIME.search(about) and not (listed and "exclu" in about):
             continue
         for quantity in short:
-            side = bound_of(passage, quantity).side
-            around = passage.between(quantity.begin - 70, quantity.end + 30)
+            side, around = bound_of(passage, quantity).side, passage.between(quantity.begin - 70, quantity.end + 30)
             if _ANOTHER_LIMIT.search(around) or minutes(quantity.value, quantity.unit) in edges:
                 continue
             if not side and "consecutive" in around and passage.before(_LASTING, quantity.begin, 30):
                 side = "ge"
-            if side and (side[0] == "g" or _UNCOUNTED.search(words) or "exclu" in passage.heading.lower()):
-                where = evidence(content, passage.clause)
-                yield (
-                    0,
-                    MinimumOutage(**where, value=quantity.value, unit=quantity.unit, inclusive=side in ("ge", "lt")),
-                )
+            if side.startswith("g") or (side and _UNCOUNTED.search(about)):
+                where, inclusive = evidence(content, passage.clause), side in ("ge", "lt")
+                rank = not DOWNTIME.search(passage.words)
+                yield rank, MinimumOutage(**where, value=quantity.value, unit=quantity.unit, inclusive=inclusive)
 
 
 def _measurements(content: str, passages: Sequence[Passage]) -> Iterator[tuple[int, Measurement]]:
@@ -316,8 +297,8 @@ def _measurements(content: str, passages: Sequence[Passage]) -> Iterator[tuple[i
             method = "error rate"
         elif ("minutes" in words or "duration" in words) and DOWNTIME.search(words) and not _BY_REQUESTS.search(words):
             rank, method = 2, "time"
-        elif "% of " in words and about and (_BY_REQUESTS.search(words) or "time" in words):
-            rank, method = 2, "error rate" if _BY_REQUESTS.search(words) else "time"
+        elif share := _SHARE_OF.search(words):
+            rank, method = 2, "error rate" if share["requests"] else "time"
         if method:
             yield rank, Measurement(**evidence(content, passage.clause), method=method)
 

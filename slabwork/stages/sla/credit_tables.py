@@ -65,6 +65,8 @@ def _band_in(cell: Passage, header: str) -> tuple[Band | None, bool]:
             band = as_availability(band)
         return band, bool(free)
     lone = threshold(free[0], unit) if free and cell.is_fragment else None
+    if not lone and free and free[0].unit == "percent" and _FROM.search(header):
+        lone = Band(free[0].begin, free[0].end, "availability", free[0].value, free[0].value, True, True, False)
     if lone and lone.basis == "downtime":
         return (lone if lost and not _ALLOWANCE.search(header) else None), False
     if lone and _BELOW.search(header):
@@ -72,7 +74,7 @@ def _band_in(cell: Passage, header: str) -> tuple[Band | None, bool]:
             lone,
             lower=None,
             lower_inclusive=None,
-            upper_inclusive="equal" in header and "or equal" in header,
+            upper_inclusive="or equal" in header,
             explicit=True,
         ), False
     named = (
@@ -103,7 +105,12 @@ def _read_row(grid: Grid, cells: dict[int, Passage]) -> _Row:
             if (
                 pays
                 or _PAYS.search(cell.words)
-                or (cell.is_fragment and not DOWNTIME.search(header) and not OTHER_METRIC.search(header) and not bound_of(cell, cell.quantities[0]).side)
+                or (
+                    cell.is_fragment
+                    and not DOWNTIME.search(header)
+                    and not OTHER_METRIC.search(header)
+                    and not bound_of(cell, cell.quantities[0]).side
+                )
             ):
                 row.awards[column] = award
         elif len(cell.words) < 80 and (award := award_in_words(cell)):
@@ -145,8 +152,9 @@ def _pairs(row: _Row) -> Iterator[tuple[int, int, int | None]]:
         yield from ((band, awards[0], band) for band in bands)
 
 
-def _tiers(content: str, grid: Grid, about: str) -> list[tuple[Tier, bool]]:
+def _tiers(content: str, grid: Grid, about: str, lead: str) -> list[tuple[Tier, bool]]:
     found, first, banner = [], grid.cells[0].number, None
+    above: list[str | None] = []
     for _, cells in sorted(grid.rows.items()):
         row = _read_row(grid, cells)
         if len(set(cells.values())) == 1 and row.labels:
@@ -156,13 +164,18 @@ def _tiers(content: str, grid: Grid, about: str) -> list[tuple[Tier, bool]]:
             for label in row.labels
             if label.clause.begin < max((b.begin for b in row.bands.values()), default=0)
         ]
+        if row.bands:
+            names = above = names or above  # A plan is often named in its first row alone.
         if any(OTHER_METRIC.search(label.words) and not AVAILABILITY.search(label.words) for label in row.labels[:1]):
             continue
         for at, paid, naming in _pairs(row):
             band, award, header = row.bands[at], row.awards[paid], grid.header(at)
             if OTHER_METRIC.search(header) and not (AVAILABILITY.search(header) or DOWNTIME.search(header)):
                 continue
-            if band.basis == "downtime" and not DOWNTIME.search(f"{header} {cells[at].words} {about}"):
+            if band.basis == "downtime" and not (
+                DOWNTIME.search(f"{header} {cells[at].words} {about}")
+                and _PAYS.search(f"{grid.header(paid)} {cells[paid].words} {lead}")
+            ):
                 continue
             if band.basis == "availability" and max(band.lower or 0, band.upper or 0) < 20:
                 continue
@@ -190,9 +203,9 @@ def tiers_in_table(content: str, passages: Sequence[Passage], grid: Grid) -> lis
         return []
     if OTHER_METRIC.search(about) and not (AVAILABILITY.search(about) or DOWNTIME.search(about)):
         return []
-    readings = [_tiers(content, grid, about)]
+    readings = [_tiers(content, grid, about, nearest)]
     if sum(explicit for _, explicit in readings[0]) < 2:
-        readings.append(_tiers(content, Grid(grid.cells, turned=True), about))
+        readings.append(_tiers(content, Grid(grid.cells, turned=True), about, nearest))
     best = max(readings, key=lambda tiers: (sum(explicit for _, explicit in tiers), len(tiers)))
     return _without_step_names([tier for tier, _ in best])
 

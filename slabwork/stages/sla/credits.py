@@ -22,7 +22,7 @@ _BREACH = rule(
     r"|less than|lower than)|failure"
 )
 _OF_FEE = rule(rf"% of ~{FEE}|\b(?:days?|months?) of ~service")
-_RECEIVED = rule(r"entitle|receive|eligible|\bwill\b|\bshall\b|\bget\b|\bdue\b|owe|\bwe\b")
+_RECEIVED = rule(r"entitle|receive|eligible|\bwill\b|\bshall\b|\bget\b|\bdue\b|owe|\b(?:we|is|equals)\b")
 _NOT_DOWNTIME = rule(r"notice|advance|maintenance|within|prior")
 _Atom = tuple[Band | Award, Passage]
 
@@ -48,7 +48,7 @@ def _atoms(passage: Passage, bands: Sequence[Band], free: Sequence[Quantity], ab
             atoms.append(band)
         elif band.lower is not None and passage.before(DOWNTIME, band.begin, 50) and highest < 20:
             atoms.append(as_availability(band))
-    awards = awards_in(passage, free, bare=bare)
+    awards = awards_in(passage, free, bare=bare, tiered=len(atoms) > 1)
     if bare:
         taken = {award.begin for award in awards}
         lone = (threshold(q) for q in free if q.unit == "percent" and q.begin not in taken)
@@ -93,6 +93,8 @@ class _Prose:
         if not (passage.quantities or pays or (self.run and len(words) < 20)):
             return self.end_run()
         near = lead_in(self.passages, passage, 12 if passage.is_fragment or passage.clause.role == "item" else 1)
+        if passage.is_fragment:
+            near += " ".join(other.words for other in self.passages[passage.number : passage.number + 6] if other.is_fragment)
         listed = passage.is_fragment or passage.clause.role == "item" or _OF_FEE.search(words)
         if not (pays or (listed and (self.run or CREDIT.search(near) or _OF_FEE.search(words)))) or _off_topic(
             self.passages, passage
@@ -106,37 +108,37 @@ class _Prose:
             credit, taken = rate
             self.end_run()
             if not example or taken:
-                self.add(credit, passage, passage.clause.begin, passage.clause.end)
+                self.add(credit, passage, passage.clause.end)
             free = [q for q in free if not taken or q.begin != taken.begin]
-            if not awards_in(passage, free):
+            if not any(quantity.value != credit.per_percent for quantity in free if awards_in(passage, [quantity])):
                 return None
         atoms = [(atom, passage) for atom in _atoms(passage, bands, free, f"{words} {near}" if listed else words)]
-        if passage.is_fragment and atoms and not _BREACH.search(words):
+        if (
+            passage.is_fragment
+            and atoms
+            and not _BREACH.search(words)
+            and not (self.waiting and pays and len(atoms) == 1)
+        ):
             self.run += atoms
-        else:
+            self.waiting = []
+        elif atoms or len(words) > 30 or any(isinstance(atom, Award) for atom, _ in self.run):  # Not a column's title.
             self.end_run()
             self.read_sentence(passage, atoms, near)
         return None
 
     def read_sentence(self, passage: Passage, atoms: Sequence[_Atom], near: str) -> None:
         waiting, self.waiting = self.waiting, []
-        awards = [atom for atom in atoms if isinstance(atom[0], Award)]
+        awards = [atom for atom, _ in atoms if isinstance(atom, Award)]
         if not awards:
             self.waiting = list(atoms) if len(atoms) == 1 and "terminat" not in passage.words else []
         elif len(awards) < len(atoms):
             self.pair(atoms)
-        elif (waiting and passage.number - waiting[0][1].number == 1 and _RECEIVED.search(passage.words)) or (
-            waiting and "is" in passage.words.split() and passage.number - waiting[0][1].number == 1
-        ):
-            self.pair([*waiting, awards[0]])
+        elif waiting and passage.number - waiting[0][1].number == 1 and _RECEIVED.search(passage.words):
+            self.pair([*waiting, atoms[0]])
         elif _BREACH.search(passage.words) and _is_about_availability(f"{passage.words} {near}"):
-            award = awards[0][0]
-            assert isinstance(award, Award)
             for level in dict.fromkeys(promise.value for promise in self.promises):
-                band = Band(award.begin, award.end, "availability", upper=level, upper_inclusive=False)
-                self.add(
-                    tier_credit(evidence(self.content, passage.clause), band, award), passage, award.begin, award.end
-                )
+                band = Band(awards[0].begin, awards[0].end, "availability", upper=level, upper_inclusive=False)
+                self.add(tier_credit(evidence(self.content, passage.clause), band, awards[0]), passage, band.end)
 
     def end_run(self) -> None:
         run, self.run = self.run, []
@@ -144,17 +146,15 @@ class _Prose:
             self.pair(run)
 
     def pair(self, atoms: Sequence[_Atom]) -> None:
-        since = 0
         for (band, here), (award, there) in _paired(atoms):
             assert isinstance(band, Band) and isinstance(award, Award)  # noqa: PT018
             if band.basis == "availability" and band.upper is None and award.value:
                 continue
             each = prices_each_outage(here.words)
             credit = tier_credit(evidence(self.content, here.clause, there.clause), band, award, each)
-            self.add(credit, here, min(band.begin, award.begin), max(band.end, award.end), since)
-            since = max(band.end, award.end)
+            self.add(credit, here, max(band.end, award.end))
 
-    def add(self, credit: Credit, passage: Passage, begin: int, end: int, since: int = 0) -> None:
+    def add(self, credit: Credit, passage: Passage, end: int) -> None:
         self.tiers.append(
             Tier(credit, named_plan(passage.clause.text[: max(end - passage.clause.begin, 0) + 40]), (), passage.number)
         )
@@ -177,20 +177,21 @@ def _off_topic(passages: Sequence[Passage], passage: Passage) -> bool:
     return passage.number > 0 and previous.clause.block == passage.clause.block and bool(EXAMPLE.match(previous.words))
 
 
-def _continues(ladder: Sequence[Tier], tier: Tier) -> bool:
+def _continues(passages: Sequence[Passage], ladder: Sequence[Tier], tier: Tier) -> bool:
     """Whether a tier is the next of a list, and not the first of another."""
-    last, credit = ladder[-1], tier.credit
+    last, basis = ladder[-1], tier.credit.basis
     if tier.in_table or last.in_table:
         return tier.first == last.first
     if tier.first - last.first > 6 or (tier.label and tier.label != ladder[0].label):
         return False
-    edges = [
-        (t.credit.lower or 0) if credit.basis == "downtime" else t.credit.upper or 101
-        for t in (*ladder[-2:], tier)
-        if t.credit.basis == credit.basis != "rate"
-    ]
-    steps = [after - before for before, after in pairwise(edges)]
-    return all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    if len(ladder) > 1 and passages[tier.first].clause.section != passages[last.first].clause.section:
+        return False
+    steps = [one.credit for one in (*ladder[-2:], tier) if one.credit.basis == basis != "rate"]
+    harms = [credit.lower or 0 if basis == "downtime" else -(credit.upper or 101) for credit in steps]
+    pays = [credit.value for credit in steps if credit.unit == tier.credit.unit]
+    return any(
+        harms == sorted(set(harms), reverse=back) and pays == sorted(pays, reverse=back) for back in (False, True)
+    )
 
 
 def _names_over(passages: Sequence[Passage], first: int) -> list[str | None]:
@@ -209,7 +210,7 @@ def _names_over(passages: Sequence[Passage], first: int) -> list[str | None]:
 def _scheduled(passages: Sequence[Passage], tiers: Sequence[Tier]) -> list[Credit]:
     ladders: list[list[Tier]] = []
     for tier in sorted(tiers, key=lambda tier: tier.first):
-        if ladders and _continues(ladders[-1], tier):
+        if ladders and _continues(passages, ladders[-1], tier):
             ladders[-1].append(tier if tier.in_table else tier._replace(label=ladders[-1][0].label))
         else:
             ladders.append([tier])
@@ -256,6 +257,17 @@ def _implied(
             )
 
 
+def _triggers(content: str, passages: Sequence[Passage]) -> Iterator[Commitment]:
+    """A promise that shows only as the level below which a credit is due."""
+    for passage in passages:
+        words = passage.words
+        if "%" in words and CREDIT.search(words) and AVAILABILITY.search(words) and not EXAMPLE.search(words):
+            for band in bands_in(passage)[0]:
+                if band.basis == "availability" and band.upper and band.upper > LOWEST_AVAILABILITY:
+                    where, period = evidence(content, passage.clause), usual_period(passages)
+                    yield Commitment(**where, metric="availability", value=band.upper, unit="percent", period=period)
+
+
 class FindCredits(Settings, Annotator[Slab[str, Clause, Quantity, Commitment], Slab[str, Credit]], frozen=True):
     """Marks credit tiers and rates. A promise that shows only as a table's top edge is added to the commitments."""
 
@@ -282,4 +294,7 @@ class FindCredits(Settings, Annotator[Slab[str, Clause, Quantity, Commitment], S
         ):
             tiers = []
         credits = _scheduled(passages, tiers)
-        return slab.add(Commitment, _implied(passages, credits, promises)).put(Credit, credits)
+        implied = list(_implied(passages, credits, promises))
+        if not promises and not implied:
+            implied = list(_triggers(content, passages))[:1]
+        return slab.add(Commitment, implied).put(Credit, credits)

@@ -11,13 +11,12 @@ from slabwork.stages.sla.annotations import Clause
 from slabwork.stages.sla.language import NUMBERING, rule
 
 _DEFINES = (
-    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?(?! [(,.)])|refers? to|denotes?|signifies|stands for|"
+    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?(?! [(,.)])|refers? to|denotes?|signifies"
+    r"|stands for|"
     r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood)(?: (?:as|to mean"
     r"|to be|by))?)\b"
 )
-_COMPUTES = (
-    r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
-)
+_COMPUTES = r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
 _EQUATES = (
     r"(?:is|are|(?:shall|will) be|represents?|includes?|occurs?|exists?|equals?|consists? of|describes?|covers?"
     r"|indicates?|measures|begins|happens)\b"
@@ -36,7 +35,8 @@ _OPENING = rule(
 )
 _SEPARATOR = rule(r"""["']? (?:\([^()]{0,40}\) )?(?P<mark>:|-+(?=\s)|=|\.(?=\s))? """)
 _LABEL = rule(
-    rf" (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/&()%-]*+(?:\s[\w'/&()%-]++){{0,7}}?) (?P<mark>:(?![\d/])|(?<=\s)-+(?=\s)|=) "
+    rf" (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/&()%-]*+(?:\s[\w'/&()%-]++){{0,7}}?) (?P<mark>:(?![\d/])|(?<=\s)-+(?=\s)"
+    rf"|=) "
 )
 _FORMULA = rule(
     rf"(?:^|(?<=[:,;])|\bwhere\b|\band\b) (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/()-]*+(?:\s[\w'/()-]++){{0,17}}?)"
@@ -58,9 +58,11 @@ _CALLED = rule(
     r"\b(?:referred to (?:\w++ ){0,4}?as|hereinafter(?: called)?,?|(?:known|defined) as"
     r"|(?:is|are|be) (?:called|termed|considered|deemed)|we call (?:this|it|these|them)|constitutes?) (?:the |an? )?$"
 )
-_GLOSSARY = rule(r"definition|defined terms|glossary|terminology|interpretation|key terms\W*+$|meaning of")
+_GLOSSARY = rule(r"definition|defined terms|glossary|terminology|interpretation|key terms\W*+$|terms used|meaning of")
+_ANNOUNCES = rule(r"definitions|(?:terms|words|expressions)\b.{0,80}(?:meanings?|defined)")
 _NOT_A_NAME = rule(
-    r"(?:capitali[sz]ed|this|that|these|those|it|which|what|there|they|we|you|if|when|no|nothing|such|by|any|all|note|notes|example"
+    r"(?:capitali[sz]ed|do|use|this|that|these|those|it|which|what|there|they|we|you|if|when|no|nothing|such|by|any"
+    r"|all|note|notes|example"
     r"|important|please|where|e\.g|for|in|however|also|and|or|last|effective|version|date|tel|phone|e-?mail|step|to"
     r"|as)\b"
 )
@@ -98,6 +100,22 @@ class Contract:
     emphasis: Sequence[tuple[int, int]]
     phrases: Sequence[tuple[int, int]] | None
     """Noun phrases from a parser, if one has run."""
+
+    @cached_property
+    def glossary(self) -> list[bool]:
+        """For each clause, whether a heading above it, or a sentence that opens its list, announces definitions."""
+        titled = {section: bool(_GLOSSARY.search(section.lower())) for section in {c.section for c in self.clauses}}
+        flags, listing = [], None
+        for clause in self.clauses:
+            if clause.role == "heading":
+                listing = None
+                flags.append(bool(_GLOSSARY.search(clause.section.rpartition("\n")[0].lower())))
+                continue
+            listing = clause.role if listing in ("", clause.role) else None
+            flags.append(titled[clause.section] or listing is not None)
+            if clause.text.endswith(":") and _ANNOUNCES.search(clause.text.lower()):
+                listing = ""
+        return flags
 
     def within(self, spans: Sequence[tuple[int, int]], clause: Clause) -> Iterator[tuple[int, int]]:
         for begin, end in spans[bisect_left(spans, (clause.begin - 2, 0)) : bisect_left(spans, (clause.end, 0))]:
@@ -148,9 +166,7 @@ class Place:
 
     @property
     def in_glossary(self) -> bool:
-        """Whether a heading above says so. A clause's own title does not count."""
-        titles = self.clause.section.lower().split("\n")[-3 : -1 if self.clause.role == "heading" else None]
-        return any(_GLOSSARY.search(title) for title in titles)
+        return self.contract.glossary[self.number]
 
     @property
     def starts_block(self) -> bool:
@@ -166,13 +182,11 @@ def _is_title_case(phrase: str) -> bool:
 
 
 def _is_name(phrase: str) -> bool:
+    """Whether a phrase could be a term, and is not a sentence or the start of one."""
     words = phrase.lower()
-    return (
-        bool(words)
-        and not _NOT_A_NAME.match(words)
-        and not _SENTENCE.search(words)
-        and not _VERB.search(words[:-1] if _is_title_case(phrase) is False else "")
-    )
+    if not words or _NOT_A_NAME.match(words) or _SENTENCE.search(words):
+        return False
+    return _is_title_case(phrase) or not _FINITE.search(words)
 
 
 def _reads_as_meaning(words: str) -> bool:
@@ -222,52 +236,51 @@ _AFTER_BREAK = rule(r"(?:[,;:.)]|\band|\bwhere) (?:an? |the )?$")
 _DESCRIBED = rule(r" (?:the|an?|any|when|if|all|equal|those|time|deemed|considered)\b")
 
 
+def _subject(place: Place, verb: re.Match[str]) -> str:
+    """The noun phrase that opens a clause and runs up to its verb: a parser's, if there is one."""
+    text, phrases = place.clause.text, place.contract.phrases
+    begin = opening.end() if (opening := _OPENING.match(text)) else 0
+    if phrases is not None:
+        within = place.contract.within(phrases, place.clause)
+        end = max((end for start, end in within if start <= begin < end <= verb.start()), default=None)
+        return text[begin:end] if end and _QUALIFIER.fullmatch(place.words, end, verb.start()) else ""
+    subject = text[begin : verb.start()].strip(" ,-")
+    if _is_title_case(subject):
+        return subject if len(subject.split()) <= 16 else ""
+    head = _TRAILING.sub("", subject)
+    return head if len(head.split()) <= 5 and not (head != subject and head.endswith("ing")) else ""
+
+
 def plain_subject(place: Place) -> Iterator[Found]:
-    """`Monthly uptime means ...`, with no mark on the term. The subject is the noun phrase that opens the clause."""
-    words, text = place.words, place.clause.text
+    """`Monthly uptime means ...`, with no mark on the term. A weak verb needs a glossary, or a term of the trade."""
+    words = place.words
+    verb = _STRONG_VERB.search(words, 0, 200) if any(hint in words for hint in _HINTS) else None
     glossary = place.in_glossary and place.starts_block
-    if not (glossary or any(hint in words for hint in _HINTS)):
+    if not (verb := verb or (_VERB.search(words, 0, 80) if glossary or _OF_THE_TRADE.search(words, 0, 40) else None)):
         return
-    if not (verb := _STRONG_VERB.search(words, 0, 200) or (glossary and _VERB.search(words, 0, 80))):
-        return
-    opening = _OPENING.match(text)
-    begin = opening.end() if opening else 0
-    if (phrases := place.contract.phrases) is not None:
-        ends = [
-            end for start, end in place.contract.within(phrases, place.clause) if start <= begin < end <= verb.start()
-        ]
-        subject = text[begin : max(ends)] if ends and _QUALIFIER.fullmatch(words, max(ends), verb.start()) else ""
-    else:
-        subject = text[begin : verb.start()]
-        subject = subject if _is_title_case(subject) else _TRAILING.sub("", subject)
-    subject = subject.strip(" ,-")
-    if (
-        '"' in subject
-        or re.search("[,:;=]", subject)
-        or not _is_name(subject)
-        or (verb[0] == "means" and words.startswith((" of", " that"), verb.end()) and not _is_title_case(subject))
-    ):
+    subject = _subject(place, verb)
+    if re.search('[",:;=]', subject) or not _is_name(subject):
         return
     titled = _is_title_case(subject)
     if verb.lastgroup == "defines":
-        defines = len(subject.split()) <= (16 if titled else 5) and (
-            titled or (not verb[0].startswith(("refer ", "mean ")) and verb[0] != "mean")
-        )
+        defines = titled or not _NOUN_MEANS.match(words, verb.start())
+    elif verb.lastgroup == "computes":
+        defines = titled and (glossary or (bool(_BY_FORMULA.match(words, verb.start())) and "Credit" not in subject))
     else:
-        measured = (
-            verb.lastgroup == "computes"
-            and verb[0].startswith("is")
-            and "calculated" in verb[0]
-            and "credit" not in subject.lower()
-        )
-        by_formula = measured and bool(_BY_FORMULA.match(words, verb.start()))
-        defines = titled and (by_formula or (glossary and len(subject.split()) <= 6))
+        familiar = _OF_THE_TRADE.search(subject.lower()) and _IS_A.match(words, verb.start())
+        defines = len(subject.split()) <= 6 and ((titled and glossary) or bool(familiar and (titled or glossary)))
     if defines:
         yield Found(subject, verb[0], verb.end())
 
 
 _TRAILING = rule(r"\s(?:for|in|under|as used|with respect)\b.*|,.*")
-_BY_FORMULA = rule(r"is calculated (?:[\w-]++ ){0,4}?(?:as|by|using|according)\b(?! the categ)")
+_BY_FORMULA = rule(r"is (?:calculated (?:[\w-]++ ){0,4}?(?:as|by(?: \w+ing|(?=:))|using|according)|(?:measured|computed) as)\b")
+_NOUN_MEANS = rule(r"means (?:of|that|to|for)\b|mean\b|refer\b")
+_FINITE = rule(r"\b(?:is|are|has|have|does|was|were)\b")
+_OF_THE_TRADE = rule(
+    r"(?:down-? time|uptime|availability|outage|maintenance|incident|response time)(?: percentage)?\b(?! [a-hj-z])"
+)
+_IS_A = rule(r"is (?:the|an?|any|when)\b(?! (?:sole|only|top|key|priority|responsib))")
 
 
 def label(place: Place) -> Iterator[Found]:
@@ -316,6 +329,15 @@ def _is_used(place: Place, term: str) -> bool:
     """Whether a term recurs nearby, as a defined term does and a clause's title does not."""
     begin = place.clause.begin
     return place.contract.text.count(term, max(begin - 20_000, 0), begin + 20_000) > 1
+
+
+def we_define(place: Place) -> Iterator[Found]:
+    """`We define an outage as ...`."""
+    if "define" in place.words and (found := _WE_DEFINE.search(place.clause.text)):
+        yield Found(found["term"], "is defined as", found.end())
+
+
+_WE_DEFINE = rule(r"""\bdefines? (?:an? |the )?["']?(?P<term>[\w-]++(?:\s[\w-]++){0,3}?)["']? as\b""")
 
 
 def formula(place: Place) -> Iterator[Found]:
@@ -407,5 +429,5 @@ def bracketed(place: Place) -> Iterator[Found]:
 
 RULES: dict[str, Callable[[Place], Iterator[Found]]] = {
     rule.__name__: rule
-    for rule in (marked_subject, label, plain_subject, formula, glossary_heading, glossary_row, bracketed)
+    for rule in (marked_subject, label, plain_subject, we_define, formula, glossary_heading, glossary_row, bracketed)
 }

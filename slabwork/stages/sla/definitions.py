@@ -32,7 +32,7 @@ def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[in
     for at in range(number + 1, min(number + 40, len(clauses))):
         clause = clauses[at]
         length += len(clause.text) + 1
-        if length > LONGEST_MEANING or (not (empty and not extent) and (at in defining or clause.role == "heading")):
+        if length > LONGEST_MEANING or (not (listing and not extent) and (at in defining or clause.role == "heading")):
             break
         if clauses[number].role == "cell" and (extent or not empty):
             break
@@ -41,7 +41,7 @@ def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[in
         ):
             break
         extent.append(last := clause)
-        listing = (listing and not (empty and clause.role == "prose")) or clause.text.endswith(":")
+        listing = (listing and not (empty and clause.text.endswith("."))) or clause.text.endswith(":")
     return extent
 
 

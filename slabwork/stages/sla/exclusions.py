@@ -37,6 +37,10 @@ _CATEGORY = {name.replace("_", " "): rule(pattern) for name, pattern in _CATEGOR
 _MAINTENANCE = rule(
     r"(?<!improper\s)maintenance|\b(?:scheduled|planned) (?:\w++ )?(?:down|outage|interruption|work|upgrade|unavail)"
 )
+_NOT_EXCLUDED = rule(r"(?:not|n't|never) (?:be )?exclude|\bclaims?\b.*\bcourt")
+_TAKES_OBJECT = rule(r"exclud(?:es?|ing)$|exclusive|except|other|\w++'?t? include$")
+_ASIDE = rule(r"including|such as|which|provided|unless|\.\s\w")
+_SEMICOLON, _COMMA = re.compile(r";\s(?:and\s|or\s)?"), re.compile(r",\s(?:and\s|or\s)?|(?<=\w)\sand\s(?=[^,]++$)")
 _LONGEST_LIST = 40
 
 
@@ -47,62 +51,57 @@ def _category(words: str) -> str | None:
 
 
 def _items(clause: Clause, start: int) -> Iterator[Span]:
-    """The lettered items in the rest of a clause, or else all of that."""
-    marks = list(_MARK.finditer(clause.text, start))
-    edges = [mark.end() for mark in marks] if len(marks) > 1 else [start]
-    ends = [mark.start() for mark in marks[1:]] if len(marks) > 1 else []
-    for begin, end in zip(edges, [*ends, len(clause.text)], strict=True):
+    """The items in the rest of a clause: those that are lettered, or else those of a plain series."""
+    text = clause.text
+    if len(marks := list(_MARK.finditer(text, start))) > 1:
+        start, marks = marks[0].end(), marks[1:]
+    else:
+        series = start and "(" not in text[start:] and not _ASIDE.search(text, start)
+        marks = list((_SEMICOLON if ";" in text[start:-6] else _COMMA).finditer(text, start)) if series else []
+    for begin, end in zip([start, *(m.end() for m in marks)], [*(m.start() for m in marks), len(text)], strict=True):
         yield Span(clause.begin + begin, clause.begin + end)
 
 
-def _stated(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Span]]:
-    listing, style, block = 0, "", -1
+def _start_of_causes(words: str, cue: re.Match[str], *, titled: bool) -> int | None:
+    """Where a sentence with a word of exclusion begins to say what is excluded. None if it does not."""
+    cause, marks = _CAUSED.search(words, cue.end()), list(_MARK.finditer(words, cue.end()))
+    active = _TAKES_OBJECT.match(cue[0])
+    if len(marks) > 1:
+        return marks[0].start()
+    if cause and not _MAINTENANCE.search(words, 0, cause.start()):
+        return cause.end()
+    if active and (_MAINTENANCE.search(words, cue.end()) or (DOWNTIME.search(words) and _category(words[cue.end() :]))):
+        return cue.end()
+    return 0 if titled or _MAINTENANCE.search(words) else None
+
+
+def _stated(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, int]]:
+    """The clauses that state exclusions, and where in each they start."""
+    room, style, block = 0, "", -1  # Of the list that a sentence has opened.
     for clause in clauses:
         words, heading = clause.text.lower(), clause.section.rpartition("\n")[2].lower()
-        if clause.role == "heading" and not (listing and clause.text[-1] in ";."):
-            listing, style = 0, ""
+        if clause.role == "heading" and not (room and words[-1] in ";."):
+            room = 0
             continue
         titled = bool(_SECTION.search(heading)) and "support" not in heading
-        cue = _EXCLUDES.search(words)
-        if cue and not (titled or _TOPIC.search(words)):
-            cue = None
         if (
-            listing
-            and (not style or clause.role == style)
-            and (clause.role == "item" or titled or words[-1] in ";r" or len(words) < 120)
+            room
+            and style in ("", clause.role)
+            and (clause.role == "item" or titled or len(words) < 120 or ";" in words)
         ):
-            if clause.block != block or (clause.role == "item" and _MARK.match(clause.text)):
-                yield from ((clause, item) for item in _items(clause, 0))
-                listing -= 1
-            style, block = clause.role, clause.block
-        elif words.endswith(":") and (cue or titled):
-            listing, style, block = _LONGEST_LIST, "", clause.block
+            if clause.block != block or _MARK.match(words):
+                yield clause, 0
+            room, style, block = room - 1, clause.role, clause.block
+            continue
+        room, cue = 0, _EXCLUDES.search(words)
+        if cue and (_NOT_EXCLUDED.search(words) or not (titled or _TOPIC.search(words) or "maintenance" in words)):
+            continue
+        if words.endswith(":") and (cue or titled):
+            room, style, block = _LONGEST_LIST, "", clause.block
         elif titled and clause.role != "prose":
-            yield from ((clause, item) for item in _items(clause, 0))
-        elif cue:
-            listing = 0
-            cause = _CAUSED.search(words, cue.end())
-            if (
-                cause
-                or len(_MARK.findall(words, cue.end())) > 1
-                or titled
-                or _category(words) == "maintenance"
-                or (cue[0].startswith(("exclu", "except")) and DOWNTIME.search(words) and _category(words[cue.end() :]))
-            ):
-                active = cue[0].startswith(("excluding", "exclude", "exclusive", "except", "other")) and not cue[
-                    0
-                ].startswith("excluded")
-                start = (
-                    cause.end()
-                    if cause and not _MAINTENANCE.search(words, 0, cause.start())
-                    else cue.end()
-                    if active
-                    else 0
-                )
-                first = _MARK.search(words, cue.end())
-                yield from ((clause, item) for item in _items(clause, min(start, first.start()) if first else start))
-        else:
-            listing = 0
+            yield clause, 0
+        elif cue and (start := _start_of_causes(words, cue, titled=titled)) is not None:
+            yield clause, start
 
 
 class FindExclusions(Settings, Annotator[Slab[str, Clause, Commitment, Credit], Slab[str, Exclusion]], frozen=True):
@@ -110,10 +109,16 @@ class FindExclusions(Settings, Annotator[Slab[str, Clause, Commitment, Credit], 
 
     def annotate(self, slab: Slab[str, Clause, Commitment, Credit]) -> Slab[str, Exclusion]:
         found: dict[str, Exclusion] = {}
-        for clause, span in _stated(list(slab[Clause]) if len(slab[Commitment]) + len(slab[Credit]) else ()):
+        clauses = list(slab[Clause]) if len(slab[Commitment]) + len(slab[Credit]) else []
+        for clause, span in ((c, item) for c, start in _stated(clauses) for item in _items(c, start)):
             text = _TRIM.sub("", squash(clause.text[span.begin - clause.begin : span.end - clause.begin]))
             if len(text) > 3:
                 found.setdefault(
-                    text, Exclusion(**evidence(slab.content, Span(clause.begin, span.end)), text=text, category=_category(text.lower()))
+                    text,
+                    Exclusion(
+                        **evidence(slab.content, Span(clause.begin, span.end)),
+                        text=text,
+                        category=_category(text.lower()),
+                    ),
                 )
         return slab.put(Exclusion, found.values())

@@ -27,11 +27,13 @@ def squash(text: str) -> str:
 
 
 def rule(pattern: str) -> re.Pattern[str]:
-    """A regular expression in which a space is any run of spaces, even none, and `~` is up to four words.
+    """A regular expression in which a space is the gap between two words, and `~` is up to four words.
 
-    Neither can backtrack into itself. Rules run on clauses, whose length is bounded, so no line makes one slow.
+    The gap may be empty beside a digit or a sign, and `-? ` may be empty anywhere: `up-? time`. Neither can backtrack.
+    Rules run on clauses, whose length is bounded, so no line makes one slow.
     """
-    return re.compile(pattern.replace("~", r"(?:[\w'/-]++ ){0,4}?").replace(" ", r"\s*+"))
+    pattern = pattern.replace("-? ", r"-?\s*+").replace("~", r"(?:[\w'/-]++ ){0,4}?")
+    return re.compile(pattern.replace(" ", r"\s*+(?<![a-z](?=[a-z]))"))
 
 
 AVAILABILITY = rule(
@@ -44,9 +46,12 @@ DOWNTIME = rule(
 )
 CREDIT = rule(
     r"credit(?! card)|refund|compensat|rebate|reimburs|voucher|coupon|discount|penalt|reduction|money back|extension"
-    r"|remed(?:y|ies)"
+    r"|remed(?:y|ies)(?! of)"
 )
-FEE = r"(?:fees?|charges?|bill(?:ings?)?\b|invoice[ds]?|costs?|price|payments?|amounts?|subscription|mrc|mrr|spend|rent(?:al)?)"
+FEE = (
+    r"(?:fees?|charges?|bill(?:ings?)?\b|invoice[ds]?|costs?|price|payments?|amounts?|subscription|mrc|mrr|spend"
+    r"|rent(?:al)?)"
+)
 EXAMPLE = rule(
     r"\b(?:for example|for instance|e\.g\.,? if|example \d? :|as an example|by way of (?:example|illustration)"
     r"|to illustrate|assum(?:e|ing)\b|suppose\b)"

@@ -65,6 +65,15 @@ def lead_in(passages: Sequence[Passage], passage: Passage, count: int = 3) -> st
     return " ".join([passage.heading.lower(), *(other.words for other in earlier)])
 
 
+def cell_beside(passages: Sequence[Passage], cell: Passage) -> Passage | None:
+    """The next cell of a row of two: the value of which this one is the name."""
+    near = passages[max(cell.number - 1, 0) : cell.number + 3]
+    row = [
+        p for p in near if (p.clause.role, p.clause.block, p.clause.row) == ("cell", cell.clause.block, cell.clause.row)
+    ]
+    return row[1] if len(row) == 2 and row[0] is cell else None
+
+
 class Grid:
     """A table's cells by row and column. A cell that spans several places is in each."""
 

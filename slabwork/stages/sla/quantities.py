@@ -19,7 +19,7 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n f
 _ORDINALS = {"fifth": 5, "seventh": 7, "tenth": 10, "fourteenth": 14, "fifteenth": 15}
 _VALUES |= _ORDINALS | {f"{word[:-1]}ieth": _VALUES[word] for word in _TENS.split()}
 _UNITS = {
-    "percent": r"%|per cent(?:age points?)?",
+    "percent": r"%|per-? cent(?:age points?)?",
     "business day": r"(?:business|working|work|banking)-? days?",
     "business hour": r"(?:business|working|office)-? hours?",
     "billing cycle": r"(?:monthly )?(?:billing|invoic(?:e|ing)) (?:cycle|period)s?",
@@ -55,7 +55,7 @@ _REPEAT = rule(
     rf" [(\[] (?:\$?(?P<digits>{_DIGITS})(?:st|nd|rd|th)? (?P<percent>%|x)?|(?:{_WORD})[a-z\s-]{{0,60}}+) [)\]]"
 )
 _UNIT = rule(
-    r" -? (?:or (?:more|fewer|less) )?"
+    r" [-+]? (?:or (?:more|fewer|less) )?"
     r"(?:(?:calendar|consecutive|continuous|contiguous|full|whole|complete|additional|natural|clock|cumulative|free|"
     r"extra|billing(?= month)|service(?= (?:day|month))),? ){0,3}"
     f"(?:{'|'.join(f'({pattern})' for pattern in _UNITS.values())})"

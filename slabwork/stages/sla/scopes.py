@@ -1,6 +1,7 @@
 """Which plan or service a figure is for."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from slabwork.stages.sla.language import NUMBERING, rule, squash
@@ -16,7 +17,8 @@ _GENERIC_WORDS = (
     "targets credit credits financial compensation refund refunds remedy remedies table schedule calculation amount "
     "value fee fees agreement terms definitions customer customers you we us requests use actual minimum total "
     "downtime outage duration length range threshold measured standards eligibility plan plans tier tiers name type "
-    "purposes purpose which key chart example general overview introduction summary scope details none n/a yes no"
+    "purposes purpose promise promises offer provide which key chart example general overview introduction summary"
+    " scope details none n/a yes no"
 )
 _GENERIC = frozenset(_GENERIC_WORDS.split())
 _KINDS = r"(?:[Pp]lans?|[Tt]iers?|[Ee]ditions?|[Pp]ackages?|[Ss]ubscriptions?|[Cc]ustomers|[Aa]ccounts|[Ss]ubscribers)"
@@ -24,7 +26,7 @@ _NAME = r"[A-Z][\w+-]*+(?:\s(?:(?:and|or|&)\s)?[A-Z][\w+-]*+|,\s[A-Z][\w+-]*+(?=
 _PLAN = re.compile(rf"\b{_NAME}\"?\s++{_KINDS}\b(?:,?\s(?:and\s|or\s)?(?:the\s)?{_NAME}\s{_KINDS}\b){{0,4}}")
 _ENDS = (
     r"(?=[,;:()]|\.(?!\w)|$|\s(?:and\s(?:an?\s|at\s)?(?:\d|least)|will|shall|is|are|has|have|in\s(?:any|each|a)\b"
-    r"|during|measured|each|per|of\s(?:at|\d)|should|must|provided|\d+[\d.]*+\s?%)\b)"
+    r"|during|measured|each|per|of\s(?:at|\d)|should|must|provided|\d[\d.]*+\s?%)(?![a-z]))"
 )
 _FOR_AFTER = re.compile(
     rf"\s*+(?:[a-zA-Z]++\s++){{0,4}}?(?:\((?=[A-Z])|(?:for|on|with|under|to)\s++)([^,;:()%]{{2,70}}?){_ENDS}"
@@ -77,14 +79,14 @@ def phrases_near(passage: Passage, begin: int, end: int, since: int) -> list[str
 
 
 def telling_apart(options: Sequence[Sequence[str | None]], values: Sequence[Hashable]) -> list[str | None]:
-    """For each item, its first name that no item with another value also has. A first option is always taken."""
-    owners: dict[str, set[Hashable]] = {}
+    """For each item, its first name that no item with another value has in that place. Else its first option."""
+    owners: dict[tuple[int, str | None], set[Hashable]] = defaultdict(set)
     for names, value in zip(options, values, strict=True):
-        for name in filter(None, names):
-            owners.setdefault(name.lower(), set()).add(value)
+        for place in enumerate(names):
+            owners[place].add(value)
     several = len(set(values)) > 1
     chosen = [
-        next((name for name in names if several and name and len(owners[name.lower()]) == 1), names[0])
+        next((name for at, name in enumerate(names) if several and name and len(owners[at, name]) == 1), names[0])
         for names in options
     ]
     return [name and squash(name) for name in chosen]
