@@ -25,6 +25,7 @@ _PAID_BEFORE = rule(
 _CEILING = rule(
     r"\b(?:maximum|capped|cap|limited|limit|ceiling)\b(?: [a-z'-]++){0,6} :? $|\b(?:up to|exceed\w*+|more than) $"
 )
+_OF_SOMETHING_ELSE = rule(r" of (?:the |all |your )?(?:cases|time\b|requests|tickets|users|customers|traffic|calls)")
 _NOTHING = rule(
     r"\b(?:no (?:service )?(?:credits?|compensation|refund)|none|n/a|nil|not (?:applicable|eligible))\b|^ [-0] $"
 )
@@ -102,7 +103,7 @@ def awards_in(passage: Passage, free: Sequence[Quantity], *, bare: bool = False,
             continue
         if award.unit != "percent":
             evident = bare
-        elif 95 < award.value < 100:
+        elif 95 < award.value < 100 or passage.after(_OF_SOMETHING_ELSE, quantity.end):
             continue
         else:
             evident = not 75 < award.value <= 100 or ((bare or tiered) and award.value % 10 == 0)

@@ -67,9 +67,10 @@ class Band:
     """False for a lone figure in a table, which is taken as a threshold."""
 
 
-def bound_of(passage: Passage, quantity: Quantity) -> Bound:
+def bound_of(passage: Passage, quantity: Quantity, since: int = 0) -> Bound:
+    """Words before `since` are taken already."""
     offset, begin, end, side = passage.clause.begin, quantity.begin, quantity.end, ""
-    if found := passage.before(_BEFORE, begin, 48):
+    if found := passage.before(_BEFORE, begin, min(48, begin - since)):
         side, begin = found.lastgroup or "", offset + found.start()
         side = _OPPOSITE[side] if found["not"] else side
     elif "or more" in (own := passage.between(begin, end)) or "+" in own:
@@ -149,7 +150,9 @@ def _half_open(bound: Bound, unit: str) -> Band | None:
 
 def bands_in(passage: Passage, unit: str = "") -> tuple[list[Band], list[Quantity]]:
     """A passage's bands, and the quantities that are in none. `unit` is that of bare numbers, as a header gives it."""
-    bounds: Sequence[Bound] = [bound_of(passage, quantity) for quantity in passage.quantities]
+    bounds: list[Bound] = []
+    for quantity in passage.quantities:
+        bounds.append(bound_of(passage, quantity, bounds[-1].end if bounds else 0))
     bands, free, at = [], [], 0
     while at < len(bounds):
         if at + 1 < len(bounds) and (band := _range(passage, bounds[at], bounds[at + 1], unit)):

@@ -50,7 +50,7 @@ _DISCLAIMED = rule(
 )
 _PROMISED = rule(
     r"guarante|commit|warrant|promis|\bwill\b|\bshall\b|target|\baims?\b|striv|endeavo|objective|\bgoal|provid|offer"
-    r"|ensur|maintain|undertak|at least|efforts"
+    r"|ensur|maintain|undertak|efforts"
 )
 _CONDITIONAL = rule(r"\b(?:if|should|when|where|in (?:the )?(?:event|case)|unless)\b")
 _MISSED = rule(
@@ -220,7 +220,7 @@ def _is_promise(passages: Sequence[Passage], passage: Passage, quantity: Quantit
         q.unit == "percent" and 0 < q.value <= LOWEST_AVAILABILITY for q in passage.quantities
     ):
         return bool(_PROMISED.search(words))
-    if quantity.value == 100 and not (_PROMISED.search(words) or passage.is_fragment):
+    if quantity.value == 100 and not (side or _PROMISED.search(words) or passage.is_fragment):
         return False
     condition = passage.before(_CONDITIONAL, quantity.begin, 140)
     settled = condition and "," in passage.between(passage.clause.begin + condition.end(), quantity.begin)

@@ -49,7 +49,7 @@ def _atoms(passage: Passage, bands: Sequence[Band], free: Sequence[Quantity], ab
         elif band.lower is not None and passage.before(DOWNTIME, band.begin, 50) and highest < 20:
             atoms.append(as_availability(band))
     awards = awards_in(passage, free, bare=bare, tiered=len(atoms) > 1)
-    if bare:
+    if bare and not atoms and (awards or len(passage.words) < 24):
         taken = {award.begin for award in awards}
         lone = (threshold(q) for q in free if q.unit == "percent" and q.begin not in taken)
         atoms += filter(None, lone)
