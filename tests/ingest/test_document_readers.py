@@ -187,6 +187,12 @@ def test_content_outranks_a_wrong_name():
         assert [extract(name, data).content for name in ("download", "old.doc")] == [expected] * 2
 
 
+def test_a_package_with_bytes_missing_is_named_damaged():
+    for name, data in {"a.docx": agreement_as_docx(), "a.xlsx": saved(openpyxl.Workbook())}.items():
+        with pytest.raises(InputError, match="damaged"):
+            extract(name, data[:2000] + data[3000:])
+
+
 def test_no_document_vanishes(tmp_path):
     ole = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
     bad = {

@@ -11,6 +11,8 @@ from slabwork.errors import InputError
 from slabwork.stages.ingest import limits
 from slabwork.stages.ingest.readers.xml import Element, name_of, parse
 
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
+"""What `zipfile` raises on a damaged file."""
 _FACTS = {name: name for name in ("title", "subject", "description", "keywords", "created", "language")}
 _FACTS |= {"creator": "author", "keyword": "keywords", "creation-date": "created"}
 
@@ -19,7 +21,7 @@ class Package:
     def __init__(self, data: bytes) -> None:
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except (zipfile.BadZipFile, ValueError):
+        except DAMAGE:
             raise InputError("The file is damaged: it is not the zip package that its type calls for.") from None
         self.names = set(self._zip.namelist())
         self._bytes_left = limits.LARGEST_MARKUP
@@ -38,7 +40,9 @@ class Package:
                 return part.read(size)
         except KeyError:
             raise InputError(f"The file is damaged: it has no part {name}.") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        except InputError:
+            raise
+        except DAMAGE as error:
             raise InputError(f"The file is damaged: {error}") from None
 
     def xml(self, name: str) -> Element:

@@ -18,7 +18,8 @@ def read(data: bytes) -> Document:
     relations = package.relations(main := package.main())
     parts = []
     for entry in package.xml(main).iterfind("{*}sldIdLst/{*}sldId"):
-        slide = next(relations[id][1] for name, id in entry.items() if name.endswith("}id"))
+        id = next((value for name, value in entry.items() if name.endswith("}id")), "")
+        slide = relations[id][1] if id in relations else f"for slide {id}"
         parts.append(writing.PAGE)
         for part in (slide, *package.related(slide, "diagramData", "notesSlide")):
             parts.append(_html(package.xml(part), package.relations(part), part == slide))

@@ -15,7 +15,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, writing
 from slabwork.stages.ingest.document import Document, from_html
-from slabwork.stages.ingest.readers.package import Package
+from slabwork.stages.ingest.readers.package import DAMAGE, Package
 
 # openpyxl reads merged ranges only when it holds a whole sheet as objects.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -34,7 +34,7 @@ def read(data: bytes) -> Document:
             parts += [writing.PAGE, f"<h1>{escape(sheet.title)}</h1>", writing.table(_rows(_filled(sheet), merged))]
     except InputError:
         raise
-    except (KeyError, IndexError, ValueError, TypeError, OSError, SyntaxError) as error:
+    except (*DAMAGE, LookupError, TypeError, OSError, SyntaxError) as error:
         raise InputError(f"The workbook is damaged: {error}") from None
     return from_html("".join(parts)).describe(package.facts())
 

@@ -89,9 +89,11 @@ class Joiner:
 
     def _is_broken(self, first: Word, second: Word) -> bool | None:
         head, tail = first.text[:-1].lstrip(_PUNCTUATION).lower(), second.text.rstrip(_PUNCTUATION).lower()
-        if f"{head}-{tail}" in self._known or not (head[-1:].isalpha() and second.text[0].islower()):
+        if f"{head}-{tail}" in self._known or not (head[-1:].isalpha() and tail[:1].isalpha()):
             return False
-        return True if head + tail in self._known else None
+        if head + tail in self._known:
+            return True
+        return None if second.text[0].islower() else False
 
     def html(self, words: Sequence[Word], before: Word | None = None) -> str:
         """`before` is the word that these follow on from."""
