@@ -1,5 +1,6 @@
 """Annotated slabs to and from files, and the HTML view."""
 
+from slabwork.formats import annotations
 from slabwork.formats.expected import Expected
 from slabwork.formats.format import DocumentFormat, Format, Losses, StreamFormat
 from slabwork.formats.problems import FormatError, reading
@@ -8,5 +9,5 @@ from slabwork.formats.view import CONTENT_SECURITY_POLICY, render_page
 
 __all__ = [
     "CONTENT_SECURITY_POLICY", "DocumentFormat", "Expected", "Format", "FormatError", "Losses", "Saved",
-    "StreamFormat", "load", "reading", "render_page", "save",
+    "StreamFormat", "annotations", "load", "reading", "render_page", "save",
 ]  # fmt: skip

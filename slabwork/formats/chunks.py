@@ -9,7 +9,7 @@ import numpy as np
 
 from slabwork.formats.descriptions import Catalog, Class
 from slabwork.formats.expected import Classes, default_of
-from slabwork.formats.graph import Graph, Linker, fields_of, refuse_cycle, tables_of
+from slabwork.formats.graph import Graph, Linker, fields_of, order_of_adding, refuse_cycle, tables_of
 from slabwork.formats.problems import FormatError
 from slabwork.formats.values import assembled, decode, encode
 from slabwork.slabs import Annotation, Column, SlabOf, Span, Strings, Table
@@ -109,7 +109,7 @@ def _turns(tables: Sequence[Table]) -> list[Turns]:
         filled = sorted((number for number, table in enumerate(tables) if len(table)), key=lambda n: int(stamps[n]))
         return [filled.index(number) if len(table) else 0 for number, table in enumerate(tables)]
     bounds = bounds_of([len(table) for table in tables])
-    order = np.argsort(np.concatenate([np.broadcast_to(t.stamps, len(t)) for t in tables]), kind="stable")
+    order = order_of_adding(tables)
     layers = owners(bounds)[order]
     turns = np.empty(len(order), np.int64)
     turns[order] = np.cumsum(np.diff(layers, prepend=layers[:1]) != 0)

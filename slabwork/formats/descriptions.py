@@ -57,7 +57,12 @@ def notes_of(kind: Class) -> dict[str, Any]:
     return dict(vars(kind).get("_notes", {}))
 
 
-def field_types(kind: Class) -> dict[str, str]:
+def field_types(kind: Any) -> dict[str, str]:
+    return _field_types(kind)
+
+
+@cache
+def _field_types(kind: Any) -> dict[str, str]:
     if description := vars(kind).get("_description"):
         return dict(description.fields)
     return {name: _type_name(hint) for name, hint in hints_of(kind).items()}

@@ -12,6 +12,7 @@ import numpy as np
 from slabwork.dsl import Shape
 from slabwork.dsl.signature import absent, describe
 from slabwork.formats.descriptions import ROOTS, Class, Description, StandIn, notes_of, stand_in
+from slabwork.formats.graph import tables_of
 from slabwork.formats.hints import alternatives, classes_within, conforms, hints_of
 from slabwork.formats.problems import FormatError
 from slabwork.slabs import Annotation, Column, SlabOf, Strings, Table
@@ -30,23 +31,34 @@ class Expected:
         self._satisfying: set[object] = set()
 
     @cached_property
-    def _defined(self) -> dict[tuple[str, str], Class]:
-        return {(cls.__module__, cls.__name__): cls for cls in _descendants(Annotation)}
+    def _defined(self) -> dict[object, Class]:
+        near = {kind.__module__ for kind in self.kinds}
+        ranked = sorted(_descendants(Annotation), key=lambda kind: (kind.__module__ in near, kind in self.kinds))
+        return {home: kind for kind in ranked for home in _homes(kind.__module__, kind.__name__, notes_of(kind))}
+
+    def with_subtypes(self) -> list[Class]:
+        """`kinds`, their subtypes, and the classes that were written from a type system with them."""
+        modules = {kind.__module__ for kind in self.kinds if notes_of(kind)}
+        related = (
+            cls for cls in self._defined.values() if issubclass(cls, (*self.kinds,)) or cls.__module__ in modules
+        )
+        return [*self.kinds, *related]
 
     def match(self, descriptions: Mapping[str, Description]) -> "Classes":
         return Classes(self, descriptions)
 
     def candidate(self, description: Description, others: Iterable[Description]) -> tuple[Class | None, bool]:
         """The class of this program that a description may stand for, and whether the caller named it."""
-        named = [kind for kind in self.kinds if kind.__name__ == description.name or notes_of(kind)]
-        for kind in named:
-            if _home(kind) == (description.module, description.name):
-                return kind, True
+        homes = _homes(description.module, description.name, description.notes)
+        defined = next((self._defined[home] for home in homes if home in self._defined), None)
+        if defined in self.kinds:
+            return defined, True
         # A class that has moved, as from `__main__` to a module, is known by its name.
-        for kind in named:
-            if kind.__name__ == description.name and all(_home(kind) != (told.module, told.name) for told in others):
+        for kind in self.kinds:
+            alike = kind.__name__ == description.name and not (notes_of(kind) and description.notes)
+            if alike and all((kind.__module__, kind.__name__) != (told.module, told.name) for told in others):
                 return kind, True
-        return self._defined.get((description.module, description.name)), False
+        return defined, False
 
     def check_table(self, table: Table) -> None:
         if issubclass(table.kind, (*self.kinds,)):
@@ -57,6 +69,11 @@ class Expected:
                             f"{table.kind.__name__}.{name} is declared as {describe(hint)}, but the file has "
                             f"{reprlib.repr(value)}. Change the declaration, or give the value's class in `classes`."
                         )
+
+    def check_all(self, slab: SlabOf[Any, Any]) -> None:
+        for table in tables_of(slab).values():
+            self.check_table(table)
+        self.check_slab(slab)
 
     def check_slab(self, slab: SlabOf[Any, Any]) -> None:
         if (form := (type(slab.content), *slab.kinds)) in self._satisfying:
@@ -85,6 +102,12 @@ class Classes:
                 self.expected.value_classes = {cls.__name__: cls for cls in known} | self.expected.value_classes
         return self._classes[key]
 
+    def declared_layers(self) -> list[Class]:
+        """The classes that stand for the expected layers, whether the file has annotations of them or not."""
+        others = self.descriptions.values()
+        candidates = {key: self.expected.candidate(told, others)[0] for key, told in self.descriptions.items()}
+        return [self[key] for key, kind in candidates.items() if kind in self.expected.layers]
+
     def _choose(self, description: Description) -> Class:
         kind, named = self.expected.candidate(description, self.descriptions.values())
         if kind:
@@ -94,7 +117,8 @@ class Classes:
                 raise FormatError(
                     f"{kind.__name__} was saved without {', '.join(unfilled)}. Give each new field a default."
                 )
-            if not unfilled and set(description.fields) <= set(kind._field_names):
+            free = kind not in self._classes.values()
+            if free and not unfilled and set(description.fields) <= set(kind._field_names):
                 return kind
             if named:  # The file has more fields. A subtype keeps them, and still counts as the class.
                 return stand_in(description, (kind,))
@@ -106,9 +130,9 @@ def default_of(kind: Class, name: str) -> Any:
     return field.default if field.default_factory is MISSING else field.default_factory()
 
 
-def _home(kind: Class) -> tuple[str, str]:
-    module, name = notes_of(kind).get("home", (kind.__module__, kind.__name__))
-    return module, name
+def _homes(module: str, name: str, notes: Mapping[str, Any]) -> list[object]:
+    """What identifies a class: the UIMA type that it stands for, or where it is defined."""
+    return [*([notes["uima"]] if "uima" in notes else []), (module, name)]
 
 
 def _descendants(kind: Class) -> Iterator[Class]:

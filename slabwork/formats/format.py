@@ -31,13 +31,15 @@ class Losses:
 
     def cannot_hold(self, what: type[Annotation] | str, reason: str) -> None:
         """Raises, unless the caller of `save` accepts losses. Then the writer leaves that part out."""
-        name = what if isinstance(what, str) else what.__name__
         if not self._allowed:
-            raise FormatError(
-                f"The {self._format_name} format cannot hold {name}: {reason}. "
-                "Choose others with layers=[...], accept the loss with lossy=True, or use .jsonl or .parquet."
-            )
-        self.left_out.setdefault(name, reason)
+            fix = "Choose other layers, accept the loss with lossy=True (--lossy), or use"
+            raise self.refusal(what, reason, fix)
+        self.left_out.setdefault(what if isinstance(what, str) else what.__name__, reason)
+
+    def refusal(self, what: type[Annotation] | str, reason: str, fix: str = "Use") -> FormatError:
+        """The error for what cannot even be left out."""
+        name = what if isinstance(what, str) else what.__name__
+        return FormatError(f"The {self._format_name} format cannot hold {name}: {reason}. {fix} .jsonl or .parquet.")
 
     def changed(self, what: str, count: int = 1) -> None:
         """Counts a change that keeps every offset."""

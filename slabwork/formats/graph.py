@@ -1,14 +1,16 @@
 """References between annotations: numbered for writing, and followed for reading. Neither recurses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
 
 from slabwork.formats.descriptions import Class
 from slabwork.formats.problems import FormatError
 from slabwork.formats.values import encode
 from slabwork.slabs import Annotation, SlabOf, Table
-from slabwork.slabs.annotation import references
+from slabwork.slabs.arrays import Rows
 from slabwork.slabs.edits import Tables, tabulate
 
 K = TypeVar("K", bound=Hashable)
@@ -101,10 +103,10 @@ class Graph:
         return iter(self._held)
 
     def walk(self) -> Iterator[tuple[Node, Annotation]]:
-        """Every layer's annotations, and then the held ones."""
-        for kind, table in self._tables.items():
-            for row, annotation in enumerate(table.annotations()):
-                yield Node(kind, row), annotation
+        """Every layer's annotations in the order of their adding, and then the held ones."""
+        tables = list(self._tables.values())
+        items = [(Node(table.kind, row), item) for table in tables for row, item in enumerate(table.annotations())]
+        yield from map(items.__getitem__, order_of_adding(tables).tolist())
         yield from self.held()
 
     def _keep(self, annotation: Annotation) -> int:
@@ -127,12 +129,18 @@ class Graph:
         return self._numbers.setdefault(tuple(key), len(self._numbers))
 
 
-def refers(table: Table) -> bool:
-    return any(True for column in table.object_columns() for _ in references(column))
+def order_of_adding(tables: Sequence[Table]) -> Rows:
+    """Sorts the rows of tables that are laid end to end."""
+    stamps = [np.broadcast_to(table.stamps, len(table)) for table in tables]
+    return np.argsort(np.concatenate([np.empty(0, np.int64), *stamps]), kind="stable")
 
 
 def with_layers(content: Any, id: str, items: Iterable[Annotation], kinds: Iterable[Class] = ()) -> SlabOf[Any, Any]:
     """A slab with each item in the layer of its class, in this order, and with the layers of `kinds` present."""
     tables = {kind: Table.empty(kind, 1) for kind in kinds}
-    tables |= {table.kind: table for table in tabulate(Annotation, [items]) if len(table)}
+    for table in filter(len, tabulate(Annotation, [items])):
+        stamps = table.stamps
+        if not isinstance(stamps, int) and stamps[-1] - stamps[0] < len(table):
+            stamps = stamps.item(0)  # They came together.
+        tables[table.kind] = Table(table.kind, table.columns, table.bounds, stamps)
     return SlabOf(content, id=id)._edited(list(tables.values()), None)

@@ -37,8 +37,35 @@ def _terms() -> Any:
     return _tokens() >> MakeTerms() >> FoldCase() >> DropStopWords() >> Stem()
 
 
+def _spacy_tokens() -> Any:
+    from slabwork.stages.nlp import SplitSentencesWithSpacy, TokenizeWithSpacy
+
+    return _text() >> SplitSentencesWithSpacy() >> TokenizeWithSpacy()
+
+
+def _tags() -> Any:
+    """spaCy's sentences, tokens, parts of speech and lemmas."""
+    from slabwork.stages.nlp import Lemmatize, TagPartsOfSpeech
+
+    return _spacy_tokens() >> TagPartsOfSpeech() >> Lemmatize()
+
+
+def _entities() -> Any:
+    """spaCy's sentences, tokens and named entities."""
+    from slabwork.stages.nlp import FindEntities
+
+    return _spacy_tokens() >> FindEntities()
+
+
+def _parse() -> Any:
+    """As tags, with named entities, dependencies and noun phrases."""
+    from slabwork.stages.nlp import FindEntities, FindNounPhrases, ParseDependencies
+
+    return _tags() >> FindEntities() >> ParseDependencies() >> FindNounPhrases()
+
+
 PIPELINES: Mapping[str, Callable[[], Any]] = {
-    make.__name__.lstrip("_"): make for make in (_text, _sentences, _tokens, _terms)
+    make.__name__.lstrip("_"): make for make in (_text, _sentences, _tokens, _terms, _tags, _entities, _parse)
 }
 """The first line of each function's docstring says what it gives."""
 
