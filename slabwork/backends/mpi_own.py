@@ -11,7 +11,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from functools import partial
-from time import monotonic
+from time import monotonic, sleep
 from typing import IO
 
 from slabwork.backends.crew import Crew
@@ -69,22 +69,20 @@ class OwnRanks:
     def end(self, stuck: bool) -> None:
         if not stuck and not self.crew.failure:
             self.crew.links.broadcast(len(self._connections), Message(Say.QUIT))
-            self._has_ended()
+            self.crew.listener.join(_SECONDS_TO_END)
         for process in self._processes:  # With whatever their stages started.
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process, signal.SIGKILL)
         for connection in self._connections:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
-        for insist in (self._mpiexec.terminate, self._mpiexec.kill):
-            if not self._has_ended():
-                insist()
+        # mpiexec is needed until it has reaped its ranks, but can linger for seconds after that.
+        deadline = monotonic() + _SECONDS_TO_END
+        while any(map(_exists, self._processes)) and monotonic() < deadline:
+            sleep(0.005)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._mpiexec.pid, signal.SIGKILL)
         self._mpiexec.wait()
-
-    def _has_ended(self) -> bool:
-        with suppress(subprocess.TimeoutExpired):
-            self._mpiexec.wait(_SECONDS_TO_END)
-        return self._mpiexec.returncode is not None
 
     def _admit(self, door: socket.socket, workers: int, log: IO[bytes]) -> tuple[int, socket.socket]:
         door.settimeout(0.1)
@@ -101,6 +99,14 @@ class OwnRanks:
                     return rank, connection
         log.seek(0)
         raise BackendError(f"mpiexec could not start {workers} ranks:\n{log.read().decode(errors='replace')[-2000:]}")
+
+
+def _exists(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
 
 
 def _describe_loss(number: int) -> str:

@@ -25,11 +25,15 @@ def add_json(command: argparse.ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print JSON Lines")
 
 
-def add_inputs(command: argparse.ArgumentParser) -> None:
-    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder or a glob")
+def add_source(command: argparse.ArgumentParser) -> None:
+    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder, a glob or an archive")
     command.add_argument("--text-field", default="text", metavar="NAME", help="a row's text (default: text)")
     command.add_argument("--id-field", default="id", metavar="NAME", help="a row's id (default: id)")
     command.add_argument("--backend", choices=BACKENDS, help="where the work runs (default: local)")
+
+
+def add_inputs(command: argparse.ArgumentParser) -> None:
+    add_source(command)
     command.add_argument("--workers", type=positive, metavar="N", help="default: one for each core")
     command.add_argument("--partition", choices=PARTITIONINGS, default="runs", help="how documents are shared out")
     command.add_argument("--checkpoint", metavar="DIR", help="keep finished documents here, and resume from them")
@@ -43,7 +47,7 @@ def documents(arguments: argparse.Namespace, exclude: Iterable[str] = ()) -> "It
 
     fields = {"text_field": arguments.text_field, "id_field": arguments.id_field}
     exclude = [*exclude, *filter(None, [arguments.checkpoint])]
-    with closing(backend_named(backend_name(arguments, "local"), arguments.workers)) as backend:
+    with closing(backend_named(backend_name(arguments), arguments.workers)) as backend:
         files = partitioned(read(*arguments.inputs, **fields, exclude=exclude, backend=backend), arguments.partition)
         if arguments.checkpoint:
             from slabwork.backends import checkpointed
@@ -52,7 +56,7 @@ def documents(arguments: argparse.Namespace, exclude: Iterable[str] = ()) -> "It
         yield files
 
 
-def backend_name(arguments: argparse.Namespace, default: str) -> str:
+def backend_name(arguments: argparse.Namespace) -> str:
     from slabwork.backends.launcher import launch
 
     if arguments.backend is None and (job := launch()) and job.tasks > 1:
@@ -63,7 +67,7 @@ def backend_name(arguments: argparse.Namespace, default: str) -> str:
             "Add --backend mpi to share it, or --backend local if each task has its own input and output."
         )
         raise SystemExit(2)
-    name: str = arguments.backend or default
+    name: str = arguments.backend or "local"
     return name
 
 

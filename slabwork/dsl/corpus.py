@@ -15,7 +15,7 @@ from slabwork.dsl.recipe import Placed as Placed
 from slabwork.dsl.recipe import Recipe, Store
 from slabwork.dsl.running import Report, Step
 from slabwork.dsl.signature import Shape
-from slabwork.dsl.source import IN_RUNS, Dealing, InMemory, Parcel, Source
+from slabwork.dsl.source import IN_RUNS, Dealing, Head, InMemory, Parcel, Source
 from slabwork.dsl.stage import Out, Out_co, Stage
 from slabwork.errors import Failure
 from slabwork.slabs import Batch, Slab, SlabOf
@@ -67,6 +67,14 @@ class Corpus(Generic[Out_co]):
     def before(self, stage_number: int) -> "Corpus[Any]":
         """The corpus as it enters one of its stages."""
         return self._with(Recipe(self._recipe.loader, self._recipe.steps[:stage_number]))
+
+    def head(self, count: int) -> "Corpus[Out_co]":
+        """The first documents of the input."""
+        return Corpus(Head(self._source, count), self.backend, self._recipe)
+
+    def listed(self) -> int:
+        """How many documents the input has, with those that a pass would leave out. It reads none of them."""
+        return sum(1 for _ in self._source.entries())
 
     def dealt(self, dealing: Dealing) -> "Corpus[Out_co]":
         return Corpus(self._source, self.backend, self._recipe, dealing)

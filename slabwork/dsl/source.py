@@ -1,7 +1,7 @@
 """Where a corpus's documents come from, and how they are cut into parcels for the workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise, starmap
+from itertools import islice, pairwise, starmap
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -102,6 +102,17 @@ def _in_runs(source: Source, backend: Backend, _: bool) -> Iterator[Parcel]:
 
 
 IN_RUNS = Dealing(_in_runs)
+
+
+class Head:
+    """The first entries of another source."""
+
+    def __init__(self, source: Source, count: int) -> None:
+        self._source, self._count = source, count
+        self.size, self.loader = source.size, source.loader
+
+    def entries(self) -> Iterator[Entry]:
+        return islice(self._source.entries(), self._count)
 
 
 def _load_slabs(slabs: Sequence[SlabOf[Any, Any]]) -> tuple[Batch[Any], Mapping[int, Exception]]:

@@ -13,6 +13,8 @@ from slabwork.backends import BackendError, Spark, backend_named, spark_session
 from slabwork.backends.mpi_own import local_mpiexec
 
 ROOT = Path(__file__).parents[2]
+LAUNCHER = os.environ.get("SLABWORK_TEST_MPIEXEC")
+"""Your site's. The default stays off the network, but loses the exit status of its ranks."""
 _MODULES = {"processes": "multiprocess", "mpi": "mpi4py", "mpiexec": "mpi4py", "spark": "pyspark"}
 
 
@@ -32,7 +34,11 @@ def require(name):
 def python(name, ranks=2):
     """The start of a command. `mpiexec` stands for the MPI backend inside a job of the user's own."""
     require(name)
-    return [local_mpiexec(), "-n", str(ranks), sys.executable] if name == "mpiexec" else [sys.executable]
+    return [LAUNCHER or local_mpiexec(), "-n", str(ranks), sys.executable] if name == "mpiexec" else [sys.executable]
+
+
+def failed(name, status):
+    return status != 0 or (name == "mpiexec" and not LAUNCHER)
 
 
 def environment(**variables):

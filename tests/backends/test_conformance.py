@@ -27,11 +27,20 @@ from slabwork.stages.lsa import (
 )
 from slabwork.stages.lsa.dictionaries import DictionaryMethod
 from slabwork.stages.lsa.sums import SumMethod
+from slabwork.stages.sla import Agreement, extractor
 from slabwork.stages.text import MakeTerms, Token, Tokenize
 
 NAMES = ["local", "processes", "mpi", "spark"]
 WORDS = pipeline(Slab[str]) >> Tokenize() >> MakeTerms()
 COUNTS = each(WORDS) >> BuildDictionary() >> CountTerms()
+SLA = """# Acme Object Store SLA
+
+"Downtime" means a minute in which all requests fail. Acme will provide a Monthly Uptime Percentage of at least {}%.
+
+| Monthly Uptime Percentage | Service Credit |
+|---|---|
+| Less than 99.0% | 25% |
+"""
 
 
 def on(*setups):
@@ -159,6 +168,14 @@ def test_lsa_equals_an_exact_solve(backend):
     np.testing.assert_allclose(model.document_vectors[:, :2], expected.document_vectors[:, :2], atol=0.02)
 
 
+@every_size
+def test_the_sla_extractor_finds_what_it_finds_alone(backend):
+    pages = [Slab[bytes](SLA.format(uptime).encode(), id=f"{uptime}.md") for uptime in (99.5, 99.9, 99.95)]
+    found = list(each(extractor())(Corpus.of(pages, backend=backend)).content)
+    assert found == [extractor()(page) for page in pages]
+    assert [float(Agreement.of(slab).commitments[0].value) for slab in found] == [99.5, 99.9, 99.95]
+
+
 @on("local-1", "local-4", "processes-3", "mpi-4", "spark-3")
 @pytest.mark.parametrize("method", get_args(DictionaryMethod))
 def test_every_method_gives_the_same_dictionary_and_counts(backend, method):
@@ -197,7 +214,7 @@ def test_partitioning_changes_no_result(backend, by, tmp_path, monkeypatch):
     )
     shares = backend.collect(lambda own: own, share)
     assert all(own == sorted(own) for own in shares)
-    assert sorted(sum(shares, [])) == list(enumerate(texts))
+    assert sorted(pair for own in shares for pair in own) == list(enumerate(texts))
 
 
 @every_kind

@@ -41,8 +41,11 @@ class BuildDictionary(Settings, Annotator[Slab[Documents], Slab[Documents, Dicti
     """How the workers agree on it. Every method gives the same dictionary."""
 
     def annotate(self, slab: Slab[Documents]) -> Slab[Documents, Dictionary]:
+        return self.after_pass(slab, slab.content.fold(tally))
+
+    def after_pass(self, slab: Slab[Documents], tallies: Held[Tally]) -> Slab[Documents, Dictionary]:
+        """The part in which the workers communicate."""
         corpus, backend = slab.content, slab.content.backend
-        tallies = corpus.fold(tally)
         progress.report("Building the dictionary")
         ids, places = _in_input_order(backend.collect(attrgetter("ids", "places"), tallies))
         if not ids:
