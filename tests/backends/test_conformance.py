@@ -27,7 +27,7 @@ from slabwork.stages.lsa import (
 )
 from slabwork.stages.lsa.dictionaries import DictionaryMethod
 from slabwork.stages.lsa.sums import SumMethod
-from slabwork.stages.sla import Agreement, extractor
+from slabwork.stages.sla import Commitment, extractor
 from slabwork.stages.text import MakeTerms, Token, Tokenize
 
 NAMES = ["local", "processes", "mpi", "spark"]
@@ -173,7 +173,7 @@ def test_the_sla_extractor_finds_what_it_finds_alone(backend):
     pages = [Slab[bytes](SLA.format(uptime).encode(), id=f"{uptime}.md") for uptime in (99.5, 99.9, 99.95)]
     found = list(each(extractor())(Corpus.of(pages, backend=backend)).content)
     assert found == [extractor()(page) for page in pages]
-    assert [float(Agreement.of(slab).commitments[0].value) for slab in found] == [99.5, 99.9, 99.95]
+    assert [float(slab[Commitment][0].value) for slab in found] == [99.5, 99.9, 99.95]
 
 
 @on("local-1", "local-4", "processes-3", "mpi-4", "spark-3")
