@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from threadpoolctl import threadpool_limits
 
-from slabwork import progress
+from slabwork import kernels, progress
 from slabwork.backends import Backend, Local, Partitioning
 from slabwork.dsl import Corpus, Stage
 from slabwork.errors import InputError
@@ -90,6 +90,8 @@ def study(
             first, costs = SlabOf(corpus_on(backend).content.head(size)), dict[tuple[str, str], list[Cost]]()
             if (cores := _cores(backend)) < count:
                 _log.warning(f"There are more workers ({count}) than cores ({cores}), so these times show no scaling.")
+            _always_compile()
+            backend.collect(_always_compile, backend.scatter(range(count)))
             for run in range(runs + 1):
                 progress.report(f"{count} workers, {size:,} documents", run, runs + 1)
                 # The driver's BLAS would take every core, however few the workers.
@@ -107,6 +109,11 @@ def study(
         for pair in pairs
         if key in points[pair].costs
     ]
+
+
+def _always_compile(_: object = None) -> None:
+    """Or a kernel could be interpreted in the first run, and loaded in the middle of one that counts."""
+    kernels.patience_seconds = 0
 
 
 def _cores(backend: Backend) -> int:
