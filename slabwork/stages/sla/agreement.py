@@ -66,6 +66,11 @@ class Agreement:
         return next(iter(self.sound(kind)), None)
 
     @property
+    def cap(self) -> CreditCap | None:
+        """The highest, where plans or clauses differ."""
+        return max(self.sound(CreditCap), key=lambda cap: cap.value, default=None)
+
+    @property
     def provider(self) -> str | None:
         return next((party.name for party in self.stated(Party) if party.role == "provider"), None)
 
@@ -87,7 +92,7 @@ class Agreement:
             "commitments": [*map(fact_record, self.stated(Commitment))],
             "credits": [fact_record(credit) for credit in self.stated(Credit) if credit.value != 0],
             "unpaid_tiers": [fact_record(credit) for credit in self.stated(Credit) if credit.value == 0],
-            "credit_cap": one(CreditCap),
+            "credit_cap": fact_record(self.cap) if self.cap else one(CreditCap),
             "claim_window": one(ClaimWindow),
             "minimum_outage": one(MinimumOutage),
             "measurement": one(Measurement),

@@ -17,6 +17,10 @@ class Clause(Span):
     """The headings above it, outermost first, one a line."""
     block: int
     """Clauses of one paragraph, item or table share this number."""
+    topics: int = 0
+    """A bit for each subject that it touches, such as credits or downtime."""
+    example_from: int | None = None
+    """Where it turns into a worked example, whose figures are no facts."""
     row: int = 0
     column: int = 0
     rows: int = 1
@@ -92,6 +96,7 @@ class Condition(Fact):
 class CreditCap(Condition):
     value: Decimal
     unit: str
+    scope: str | None = None
 
 
 class ClaimWindow(Condition):

@@ -1,6 +1,5 @@
 """Comparisons around quantities, and the bands that they make: `at least 99% but below 99.9%`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -66,6 +65,10 @@ class Band:
     explicit: bool = True
     """False for a lone figure in a table, which is taken as a threshold."""
 
+    @property
+    def highest(self) -> Decimal:
+        return max(self.lower or Decimal(0), self.upper or Decimal(0))
+
 
 def bound_of(passage: Passage, quantity: Quantity, since: int = 0) -> Bound:
     """Words before `since` are taken already."""
@@ -93,49 +96,51 @@ def _measure(quantity: Quantity, unit: str) -> tuple[str, Decimal] | None:
     return None
 
 
+def _link(passage: Passage, first: Bound, second: Bound) -> str | None:
+    """The word that joins two bounds, which may be none. None if they are not worded as a pair."""
+    gap = passage.between(first.end, second.begin)
+    if not (linked := _LINK.fullmatch(gap)):
+        around_a_name = first.side and second.side and first.end > first.quantity.end and _VARIABLE.fullmatch(gap)
+        return "" if around_a_name else None
+    link = linked["link"] or ""
+    if first.side or second.side or passage.before(_BETWEEN, first.begin, 12):
+        return link
+    return None if link in ("", "and", "&", "but", "yet") else link
+
+
+def _are_edges(low: Bound, high: Bound, link: str, unit: str, basis: str, lower: Decimal) -> bool:
+    """Whether two linked figures are one band's edges, and not an edge beside a credit."""
+    in_order = low.begin < high.begin
+    if low.side and high.side:
+        return True
+    if basis == "downtime":
+        return bool(link) and (in_order or bool(low.side))
+    if not link:
+        return not (low if in_order else high).side and not (lower % 5 == 0 and lower < 90)
+    from_nothing = lower == 0 and link not in ("and", "but")
+    return bool(low.side) or lower > LOWEST_AVAILABILITY or from_nothing or (in_order and bool(unit or not high.side))
+
+
 def _range(passage: Passage, first: Bound, second: Bound, unit: str) -> Band | None:
     """Two neighbouring bounds as one band, if they are worded so."""
-    gap = passage.between(first.end, second.begin)
-    marks = passage.between(first.begin - 1, first.begin) + gap.strip() + passage.between(second.end, second.end + 1)
-    if marks in _INTERVALS and not first.side and not second.side:
-        first, second = first._replace(side=_INTERVALS[marks][0]), second._replace(side=_INTERVALS[marks][1])
-    if not (linked := _LINK.fullmatch(gap)) and not (
-        first.side and second.side and _VARIABLE.fullmatch(gap) and first.end > first.quantity.end
-    ):
+    marks = (first.begin - 1, first.begin), (first.end, second.begin), (second.end, second.end + 1)
+    if sides := _INTERVALS.get("".join(passage.between(*mark).strip() for mark in marks)):
+        first, second = first._replace(side=sides[0]), second._replace(side=sides[1])
+    if (link := _link(passage, first, second)) is None:
         return None
-    link, own = linked and linked["link"], second.quantity.unit or first.quantity.unit or unit
-    one, other = _measure(first.quantity, own), _measure(second.quantity, own)
+    shared = second.quantity.unit or first.quantity.unit or unit
+    one, other = _measure(first.quantity, shared), _measure(second.quantity, shared)
     if not one or not other or one[0] != other[0]:
         return None
     (low, lower), (high, upper) = sorted(((first, one[1]), (second, other[1])), key=lambda pair: pair[1])
-    if (low.side in ("lt", "le") or high.side in ("gt", "ge")) and not (
-        low.side and high.side and link and upper > LOWEST_AVAILABILITY < lower
-    ):
-        return None
-    if low.side in ("lt", "le") or high.side in ("gt", "ge"):
-        if low.side[0] == high.side[0]:
+    if low.side.startswith("l") or high.side.startswith("g"):
+        if not (link and low.side[:1] + high.side[:1] == "lg" and lower > LOWEST_AVAILABILITY):
             return None
-        # `below 99% but above 99.9%`: kept as written, for the assessor to report.
+        # `below 99% but above 99.9%` is kept as it is written, for the assessor to report.
         low, lower, high, upper = high, upper, low, lower
-    if (
-        not low.side
-        and not high.side
-        and (not link or (link in "and&" and not passage.before(_BETWEEN, first.begin, 12)))
-    ):
+    if not _are_edges(low, high, link, unit, one[0], lower):
         return None
-    if (
-        not link
-        and not (low.side and high.side)
-        and (one[0] == "downtime" or first.side or (lower % 1 == lower % 5 == 0 and lower < 90))
-    ):
-        return None
-    if one[0] == "availability" and not low.side:
-        from_nothing = lower == 0 and link not in (None, "and", "but")
-        if not (lower > LOWEST_AVAILABILITY or from_nothing or (low is first and (unit or not high.side))):
-            return None  # One of them is a credit.
-    if one[0] == "downtime" and low is not first and not low.side:
-        return None
-    inside = [b.side not in ("lt", "gt") and not passage.after(_EXCLUDED, b.end) for b in (low, high)]
+    inside = [bound.side not in ("lt", "gt") and not passage.after(_EXCLUDED, bound.end) for bound in (low, high)]
     return Band(first.begin, second.end, one[0], lower, upper, *inside)
 
 
@@ -166,10 +171,10 @@ def bands_in(passage: Passage, unit: str = "") -> tuple[list[Band], list[Quantit
     return bands, free
 
 
-def threshold(quantity: Quantity, unit: str = "") -> Band | None:
+def threshold(quantity: Quantity, unit: str = "", *, least: int = 80) -> Band | None:
     """A lone figure as a band: availability down to it, or downtime from it."""
     match _measure(quantity, unit):
-        case ("availability", value) if 80 <= value <= 100:
+        case ("availability", value) if least <= value <= 100:
             return Band(quantity.begin, quantity.end, "availability", value, value, True, True, explicit=False)
         case ("downtime", value):
             return Band(quantity.begin, quantity.end, "downtime", value, None, True, None, explicit=False)

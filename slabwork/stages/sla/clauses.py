@@ -4,16 +4,15 @@ import itertools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Slab, Span
 from slabwork.stages.ingest.annotations import Bold, Cell, Heading, ListItem, Navigation, Table
 from slabwork.stages.sla.annotations import Clause
-from slabwork.stages.sla.language import NUMBERING, rule, squash, tidy
+from slabwork.stages.sla.language import EXAMPLE, NUMBERING, TOPICS, rule, squash, tidy
 from slabwork.stages.text import Sentence
 
-S = TypeVar("S", bound=Span)
 LONGEST_CLAUSE = 1500
 
 # Within a sentence: a line that starts an item or a definition, and a stop that has lost its space.
@@ -27,6 +26,7 @@ _RULED_LINE = re.compile(r"[-=+|:_ \t]*+")
 _TITLE = rule(
     rf" (?P<number>{NUMBERING} )?(?:[A-Z][\w'/&()-]*+,? |(?:of|and|for|to|the|in|on|from|or|&|-|\d) ){{1,9}}[.:]? "
 )
+_DUTY = re.compile(r"\b(?:must|shall|exceed|within|guarantee)")
 _UNTITLED = 9  # The level of a title that only looks like one.
 
 
@@ -37,7 +37,7 @@ class _Place(NamedTuple):
     grid: tuple[int, int, int, int]
 
 
-def _spans(slab: Slab[str], kind: type[Span]) -> list[tuple[int, int]]:
+def spans_of(slab: Slab[str], kind: type[Span]) -> list[tuple[int, int]]:
     layer = slab.get(kind)
     return list(zip(layer.begins.tolist(), layer.ends.tolist(), strict=True)) if layer else []
 
@@ -64,7 +64,7 @@ def _marked_cells(slab: Slab[str]) -> list[_Place]:
     """The cells of tables that hold data. One that holds a table, or pages of text, is only there for layout."""
     if not (cells := slab.get(Cell)):
         return []
-    tables = _spans(slab, Table)
+    tables = spans_of(slab, Table)
     starts, places = [begin for begin, _ in tables], []
     for cell in cells:
         inner = bisect_right(starts, cell.end - 1) - 1
@@ -123,40 +123,80 @@ class SplitClauses(Settings, Annotator[Slab[str, Sentence], Slab[str, Clause]], 
         return slab.put(Clause, _clauses(slab))
 
 
+class _Outline:
+    """The headings over the clause that is being read, marked or not."""
+
+    def __init__(self, slab: Slab[str], text: str) -> None:
+        headings = list(slab.get(Heading) or ())
+        self.text, self.levels = text, {heading.begin: heading.level for heading in headings}
+        self.marked, self.bold = _Cover([(h.begin, h.end) for h in headings]), _Cover(spans_of(slab, Bold))
+        self.path: list[tuple[int, str]] = []
+        self.section = ""
+
+    def enters(self, begin: int, own: str, *, starts_line: bool, listed: bool) -> bool:
+        """Whether a clause is a heading. If so, its section begins."""
+        end = begin + len(own)
+        if (at := self.marked.find(begin, end)) is not None and len(own) < 200:
+            level = self.levels[self.marked.begins[at]]
+        elif starts_line and len(own) < 80 and (title := _TITLE.fullmatch(own)):
+            alone = self.text[end : end + 40].lstrip(" \t")[:1] == "\n" and not listed and own[-1] != "."
+            if not (alone or title["number"] or self.bold.find(end - 3, end - 1) is not None):
+                return False
+            level = _UNTITLED + (title["number"] or "").strip(" .").count(".")
+        else:
+            return False
+        self.path = [*(step for step in self.path if step[0] < level), (level, squash(own))]
+        self.section = "\n".join(title for _, title in self.path)
+        return True
+
+
+def _trimmed(slab: Slab[str], text: str) -> Iterator[tuple[_Place, str]]:
+    """Every clause's place and text. In a cell, a tab stands for each line's end."""
+    flat, menus = text.replace("\n", " ").replace("\t", " "), _Cover(spans_of(slab, Navigation))
+    cells = _marked_cells(slab) or list(_typed_cells(text))
+    others = [_Place(begin, end, -1, (0, 0, 1, 1)) for begin, end in _pieces(text, spans_of(slab, Sentence), cells)]
+    for begin, end, table, grid in sorted(others + cells):
+        own = (flat[begin:end] if table < 0 else text[begin:end].replace("\n", "\t")).lstrip(" |\t")
+        begin, own = end - len(own), own.rstrip(" |\t")
+        if own and menus.find(begin, begin + len(own)) is None:
+            yield _Place(begin, begin + len(own), table, grid), own
+
+
+def _topics(text: str, begins: Sequence[int]) -> list[int]:
+    words, bits = text.lower(), [0] * len(begins)
+    for topic in TOPICS if begins else ():
+        for offset in topic.offsets(words):
+            bits[max(bisect_right(begins, offset) - 1, 0)] |= topic.bit
+    return bits
+
+
+def _example_from(own: str, topics: int, section: str, block: int, last: Clause | None) -> int | None:
+    """An example runs to the end of its paragraph, or of the table or list that it opens, but not past a duty."""
+    if "xample" in section.rpartition("\n")[2]:
+        return 0
+    if topics & EXAMPLE.bit and (found := EXAMPLE.search(own.lower())):
+        return found.start()
+    if last and last.example_from is not None and last.example_from - last.begin < 4 and last.section == section:
+        return 0 if (last.block == block or last.text.endswith(":")) and not _DUTY.search(own) else None
+    return None
+
+
 def _clauses(slab: Slab[str]) -> Iterator[Clause]:
     text = tidy(slab.content)
-    flat, cells = text.replace("\n", " ").replace("\t", " "), _marked_cells(slab) or list(_typed_cells(text))
-    headings = list(slab.get(Heading) or ())
-    titled = _Cover([(heading.begin, heading.end) for heading in headings])
-    levels = {heading.begin: heading.level for heading in headings}
-    menus, items, bold = (_Cover(_spans(slab, kind)) for kind in (Navigation, ListItem, Bold))
-    places = [_Place(begin, end, -1, (0, 0, 1, 1)) for begin, end in _pieces(text, _spans(slab, Sentence), cells)]
-    path: list[tuple[int, str]] = []
-    section, block, last_end = "", 0, 0
-    for begin, end, table, grid in sorted(places + cells):
-        own = flat[begin:end].lstrip(" |")
-        begin, own = end - len(own), own.rstrip(" |")
-        end = begin + len(own)
-        if not own or menus.find(begin, end) is not None:
-            continue
-        gap, last_end = text[last_end:begin], end
+    outline, items, places = _Outline(slab, text), _Cover(spans_of(slab, ListItem)), list(_trimmed(slab, text))
+    last = None
+    for ((begin, end, table, grid), own), topics in zip(
+        places, _topics(text, [p.begin for p, _ in places]), strict=True
+    ):
         if table >= 0:
-            yield Clause(begin, end, "cell", own, section, table, *grid)
-            block = begin
-            continue
-        starts_line = "\n" in gap or not block
-        block = begin + 1 if starts_line else block
-        listed = items.find(begin, end) is not None
-        level = None
-        if headings and (at := titled.find(begin, end)) is not None and len(own) < 200:
-            level = levels[titled.begins[at]]
-        elif len(own) < 80 and (starts_line or not gap) and (title := _TITLE.fullmatch(own)):
-            alone = text[end : end + 40].lstrip(" \t")[:1] == "\n"
-            if (alone and not listed and own[-1] != ".") or title["number"] or bold.find(end - 3, end - 1) is not None:
-                level = _UNTITLED + (title["number"] or "").strip(" .").count(".")
-        if level is None:
-            yield Clause(begin, end, "item" if listed or _LIST_MARK.match(own) else "prose", own, section, block)
+            role, block = "cell", table
         else:
-            path = [*(step for step in path if step[0] < level), (level, squash(own))]
-            section = "\n".join(title for _, title in path)
-            yield Clause(begin, end, "heading", own, section, block)
+            gap = text[last.end : begin] if last and last.role != "cell" else "\n"
+            block, listed = last.block if last and "\n" not in gap else begin, items.find(begin, end) is not None
+            if outline.enters(begin, own, starts_line="\n" in gap or not gap, listed=listed):
+                role = "heading"
+            else:
+                role = "item" if listed or _LIST_MARK.match(own) else "prose"
+        example = _example_from(own, topics, outline.section, block, last)
+        example = None if example is None else begin + example
+        yield (last := Clause(begin, end, role, own, outline.section, block, topics, example, *grid))

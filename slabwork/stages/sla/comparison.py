@@ -52,7 +52,7 @@ class Offer:
     def most_credit(self) -> Amount | None:
         """What a period wholly down would pay, after the cap."""
         length = MINUTES[self.period or "month"]
-        return price(self.plan, Usage(length, length, [length]), self.agreement.first(CreditCap)).credit
+        return price(self.plan, Usage(length, length, [length])).credit
 
     @property
     def excludes_maintenance(self) -> bool:
@@ -72,7 +72,7 @@ class Offer:
             "period": self.period,
             "allowed_downtime_minutes": jsonable(self.allowed_downtime),
             "most_credit": quantity(self.most_credit),
-            "credit_cap": quantity(agreement.first(CreditCap)),
+            "credit_cap": quantity(max(self.plan.caps, key=lambda cap: cap.value, default=None)),
             "claim_window": quantity(agreement.first(ClaimWindow)),
             "minimum_outage": quantity(agreement.first(MinimumOutage)),
             "measured_by": measurement and measurement.method,

@@ -6,21 +6,18 @@ from collections.abc import Iterator, Sequence
 from pydantic import field_validator
 
 from slabwork.dsl import Annotator, Settings
-from slabwork.slabs import Slab, Span
+from slabwork.slabs import Slab
 from slabwork.stages.ingest.annotations import Emphasis
 from slabwork.stages.sla.annotations import Clause, Definition
-from slabwork.stages.sla.definition_rules import RULES, Contract, Found, Place
+from slabwork.stages.sla.clauses import spans_of
+from slabwork.stages.sla.definition_places import Contract, Place
+from slabwork.stages.sla.definition_rules import RULES, Found
 from slabwork.stages.sla.language import squash
 from slabwork.stages.sla.passages import evidence
 from slabwork.stages.text import NounPhrase
 
 LONGEST_MEANING = 2000
 _OF_THE_OPENING = ("marked_subject", "label", "plain_subject")  # A clause has one subject: the first rule has it.
-
-
-def _spans(slab: Slab[str], kind: type[Span]) -> list[tuple[int, int]] | None:
-    layer = slab.get(kind)
-    return None if layer is None else list(zip(layer.begins.tolist(), layer.ends.tolist(), strict=True))
 
 
 def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[int]) -> list[Clause]:
@@ -73,24 +70,21 @@ class FindDefinitions(Settings, Annotator[Slab[str, Clause], Slab[str, Definitio
 
     def annotate(self, slab: Slab[str, Clause]) -> Slab[str, Definition]:
         clauses, content = list(slab[Clause]), slab.content
-        contract = Contract(content, clauses, _spans(slab, Emphasis) or [], _spans(slab, NounPhrase))
-        places = (Place(contract, number, clause, clause.text.lower()) for number, clause in enumerate(clauses))
+        phrases = None if slab.get(NounPhrase) is None else spans_of(slab, NounPhrase)
+        contract = Contract(content, clauses, spans_of(slab, Emphasis), phrases)
+        places = (Place(contract, number, clause) for number, clause in enumerate(clauses))
         found = [(place.number, name, one) for place in places for name, one in self._found(place)]
         defining = {number for number, _, one in found if one.start is not None}
-        definitions: dict[tuple[str, object], Definition] = {}
+        definitions: dict[tuple[str, int | None], Definition] = {}
         for number, name, (term, predicate, start) in found:
-            clause, term = clauses[number], squash(term).strip(" ,.;:")
-            extent = [] if start is None else _extent(clauses, number, start, defining)
-            text = (
-                None
-                if start is None
-                else squash(" ".join([clause.text[start:], *(c.text for c in extent)])).lstrip(" :,-")
-            )
+            clause, term, text, extent = clauses[number], squash(term).strip(" ,.;:"), None, []
+            if start is not None:
+                extent = _extent(clauses, number, start, defining)
+                text = squash(" ".join([clause.text[start:], *(other.text for other in extent)])).lstrip(" :,-")
+                # A title, and a sentence under it that defines the same term, are one definition: the sentence.
+                if clauses[number - 1].role == "heading":
+                    definitions.pop((term.lower(), number - 1), None)
             if any(map(str.isalpha, term)) and text != "":
-                # A title and the sentence under it that defines the same term are one definition: the sentence.
-                definitions.pop((term.lower(), number - 1), None) if clauses[
-                    number - 1
-                ].role == "heading" and text else None
                 where = evidence(content, clause, *extent)
                 definition = Definition(**where, term=term, predicate=squash(predicate), text=text, rule=name)
                 definitions.setdefault((term.lower(), number if text else None), definition)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Slab, Span
 from slabwork.stages.sla.annotations import Clause, Commitment, Credit, Exclusion
-from slabwork.stages.sla.language import AVAILABILITY, DOWNTIME, NUMBERING, SERVICE_LEVEL, rule, squash
+from slabwork.stages.sla.language import AVAILABILITY, DOWNTIME, NUMBERING, SERVICE_LEVEL, opens_as_sla, rule, squash
 from slabwork.stages.sla.passages import evidence
 
 _EXCLUDES = rule(
@@ -23,7 +23,7 @@ _CAUSED = rule(
     r"\b(?:due to|caused by|result(?:s|ing|ed)? (?:\(?directly or indirectly\)? )?(?:from|of)"
     r"|aris(?:e|es|ing) (?:from|out of)|attributable to|because of|such as)\b:?"
 )
-_MARK = re.compile(r"(?:(?<=\s)|(?<=:)|^)\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)\s")
+_MARK = re.compile(r"(?:(?<=\s)|(?<=:)|^)\(?(?:[a-h]|[ivx]{1,4}|\d)\)\s(?!(?:hour|day|minute|month|business|calendar))")
 _TRIM = rule(rf"^[\s:,]*+(?:{NUMBERING}\s)?|(?:[\s,;.:]|\b(?:or|and|and/or)\b)++$")
 _CATEGORIES = {
     "force_majeure": r"force majeure|acts? of god|(?:beyond|outside)[^,;]{0,60}control|natural disaster",
@@ -93,7 +93,12 @@ def _stated(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, int]]:
                 yield clause, 0
             room, style, block = room - 1, clause.role, clause.block
             continue
-        room, cue = 0, _EXCLUDES.search(words)
+        room = 0
+        cue = (
+            _EXCLUDES.search(words)
+            if titled or clause.topics or "maintenance" in words or "guarantee" in words
+            else None
+        )
         if cue and (_NOT_EXCLUDED.search(words) or not (titled or _TOPIC.search(words) or "maintenance" in words)):
             continue
         if words.endswith(":") and (cue or titled):
@@ -109,7 +114,7 @@ class FindExclusions(Settings, Annotator[Slab[str, Clause, Commitment, Credit], 
 
     def annotate(self, slab: Slab[str, Clause, Commitment, Credit]) -> Slab[str, Exclusion]:
         found: dict[str, Exclusion] = {}
-        clauses = list(slab[Clause]) if len(slab[Commitment]) + len(slab[Credit]) else []
+        clauses = list(slab[Clause]) if len(slab[Commitment]) + len(slab[Credit]) or opens_as_sla(slab.content) else []
         for clause, span in ((c, item) for c, start in _stated(clauses) for item in _items(c, start)):
             text = _TRIM.sub("", squash(clause.text[span.begin - clause.begin : span.end - clause.begin]))
             if len(text) > 3:

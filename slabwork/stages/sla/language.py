@@ -1,6 +1,7 @@
 """The notation of the rules, and the words that several of them share."""
 
 import re
+from collections.abc import Iterator
 
 _SAME_LENGTH = {
     # UTF-8 that was once read as Latin-1 or Windows-1252, and entities, as in text saved from web pages.
@@ -36,28 +37,56 @@ def rule(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(" ", r"\s*+(?<![a-z](?=[a-z]))"))
 
 
-AVAILABILITY = rule(
-    r"(?<!un)(?<!non-)availab|\bup-? time|\boperational\b|\b(?:accessible|reachable|online|up and running)\b"
-)
-SERVICE_LEVEL = rule(r"\bsl[aos]s?\b|\bservice (?:level|commitment|guarantee)")
-DOWNTIME = rule(
-    r"down-? time|outage|unavailab|non-? availab|interrupt|disrupt|inaccessib|unreachab|offline|\bdown\b"
-    r"|not (?:be )?(?:available|accessible)|loss of (?:service|connect|power)"
-)
-CREDIT = rule(
-    r"credit(?! card)|refund|compensat|rebate|reimburs|voucher|coupon|discount|penalt|reduction|money back|extension"
-    r"|remed(?:y|ies)(?! of)"
-)
+class Topic:
+    """Ways to speak of one thing. Each begins with plain letters, which `str.find` reaches sooner than `re`."""
+
+    def __init__(self, bit: int, *ways: str) -> None:
+        self.bit, self.pattern = bit, "|".join(ways)
+        self.search = (regex := rule(self.pattern)).search
+        self._match = regex.match
+        self._stems = {stem[1] for way in ways if (stem := _STEM.match(way))}
+
+    def offsets(self, words: str) -> Iterator[int]:
+        for stem in self._stems:
+            at = -1
+            while (at := words.find(stem, at + 1)) >= 0:
+                if self._match(words, at):
+                    yield at
+
+
+_STEM = re.compile(r"(?:\\b|\(\?<![^)]*\))*([A-Za-z]+)(?![?*])")
+
+AVAILABILITY = Topic(
+    1, r"(?<!un)(?<!non-)availab", r"\buptime", r"\bup-? time", r"\boperational\b", r"\baccessible", r"\breachable",
+    r"\bonline\b", r"\bup and running",
+)  # fmt: skip
+SERVICE_LEVEL = Topic(2, r"\bslas?\b", r"\bslos?\b", r"\bservice-? (?:level|commitment|guarantee)")
+DOWNTIME = Topic(
+    4, r"\bdown(?:-? time|\b)", "outage", "unavailab", "non-? availab", "interrupt", "disrupt", "inaccessib",
+    "unreachab", "offline", "not (?:be )?(?:available|accessible)", "loss of (?:service|connect|power)",
+)  # fmt: skip
+CREDIT = Topic(
+    8, "credit(?! card)", "refund", "compensat", "rebate", "reimburs", "voucher", "coupon", "discount", "penalt",
+    "reduction", "money back", "extension", "remed(?:y|ies)(?! of)", "free (?:service|month|hosting)",
+)  # fmt: skip
+OTHER_METRIC = Topic(
+    16, "latenc", "packet", "jitter", "respon(?:se|d)", "resol(?:ution|ve)", "durab", "round.trip", "throughput",
+    "severity", "priority", "temperature", "humidity", "provisioning", "recover", "restor", "repair", "replac",
+    r"\brto\b", r"\brpo\b", r"\bmttr\b", "reaction", "acknowledg", "reply",
+)  # fmt: skip
+EXAMPLE = Topic(
+    32, "for example", "for instance", r"example \d? :", "as an example", "by way of (?:example|illustration)",
+    "to illustrate", r"\bassum(?:e|ing)\b", r"\bsuppose\b",
+)  # fmt: skip
+TOPICS = (AVAILABILITY, SERVICE_LEVEL, DOWNTIME, CREDIT, OTHER_METRIC, EXAMPLE)
+
 FEE = (
     r"(?:fees?|charges?|bill(?:ings?)?\b|invoice[ds]?|costs?|price|payments?|amounts?|subscription|mrc|mrr|spend"
     r"|rent(?:al)?)"
 )
-EXAMPLE = rule(
-    r"\b(?:for example|for instance|e\.g\.,? if|example \d? :|as an example|by way of (?:example|illustration)"
-    r"|to illustrate|assum(?:e|ing)\b|suppose\b)"
-)
-OTHER_METRIC = rule(
-    r"latenc|packet|jitter|respon(?:se|d)|resolution|resolve|durab|round.trip|throughput|severity|priority"
-    r"|temperature|humidity|install|provisioning|time to (?:repair|restore)"
-)
-NUMBERING = r"(?:\(?(?:\d{1,2}(?:\.\d{1,2})*+|[a-zA-Z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})++(?![\d%]| %)|[-•·▪◦●])"
+NUMBERING = r"(?:\(?(?:\d{1,2}(?:\.\d{1,2})*+|[a-zA-Z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})++(?![\d%]|\s%)|[-•·▪◦●])"
+
+
+def opens_as_sla(text: str) -> bool:
+    """Whether a document says at its head that it is about service levels."""
+    return bool(SERVICE_LEVEL.search(text[:600].lower()))

@@ -158,7 +158,7 @@ def _agreed(agreement: Agreement, plans: Sequence[Plan], usages: Sequence[Usage]
     def differ(prices: Iterable[Price]) -> bool:
         return len({(each.breached, each.credit and (each.credit.value and each.credit)) for each in prices}) > 1
 
-    prices = [[price(plan, usage, agreement.first(CreditCap)) for usage in usages] for plan in plans]
+    prices = [[price(plan, usage) for usage in usages] for plan in plans]
     first, every = prices[0][0], {each.breached for own in prices for each in own}
     breached = first.breached if len(every) == 1 else None
     if any(map(differ, zip(*prices, strict=True))):

@@ -1,64 +1,68 @@
 """Finds who promises, and for what service."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from slabwork.dsl import Annotator, Settings
-from slabwork.slabs import Slab
+from slabwork.slabs import Slab, Span
 from slabwork.stages.sla.annotations import Clause, Party
-from slabwork.stages.sla.language import squash
+from slabwork.stages.sla.language import Topic, squash
 from slabwork.stages.sla.passages import evidence
 
 _NAME = r"(?P<name>[A-Z][\w&+-]*+(?:\.[a-z]{2,3}\b)?(?:\s(?:(?:for|of)\s)?[A-Z\d][\w&+-]*+){0,6})"
 _COMPANY = r"(?:,?\s(?:Inc|LLC|Ltd|Limited|GmbH|AB|AG|B\.V|Corp|Corporation|SAS|Oy|plc)\b\.?)"
 _SLA = r"(?:Service[\s-]Level\sAgreement|SLA)"
 _NAME_BEFORE = re.compile(
-    rf"(?<![\w-]){_NAME}{_COMPANY}?(?:,\san?\s[\w\s]{{1,40}})?\s*+(?:\([^()]{{1,20}}\)\s*+)?(?:service\s*+)?$"
+    rf"{_NAME}{_COMPANY}?(?:,\san?\s[\w\s]{{1,40}})?\s*+(?:\([^()]{{1,20}}\)\s*+)?(?:service\s*+)?$"
 )
 # Each cue follows a name. The number is how much it says.
 _CUES = (
-    (
-        "provider",
-        3,
-        r'\(\s*+(?:the\s)?(?:"[^"]{1,30}"[,\s]*+(?:or\s)?)?"(?:[Ww]e|[Uu]s|(?:Service\s)?Provider|Company|Supplier'
-        r"|Vendor)\b",
-    ),
-    (
-        "provider",
-        2,
-        r"(?:will|shall)\s(?:use|make)\s(?:all\s)?(?:commercially|reasonable|best)|guarantees|warrants|commits"
-        r"|undertakes|aims\sto|promises",
-    ),
-    (
-        "provider",
-        1,
-        r"(?:will|shall)\s(?:provide|issue|credit|maintain|apply|ensure)|does\snot\smeet|fails\sto\smeet|provides"
-        r"|'s\s(?:reasonable|website|control)",
-    ),
-    ("service", 3, r'\(\s*+(?:the\s|hereinafter\s[a-z\s]{0,25})?"Services?"'),
+    ("provider", 3, Topic(0, r'\bwe"', r'\bus"', 'provider"', 'company"', 'supplier"', 'vendor"')),
+    ("provider", 2, Topic(0, "will (?:use|make) (?:all )?(?:commercially|reasonable|best)", "shall use", "aims to")),
+    ("provider", 2, Topic(0, "guarantees", "warrants", "commits", "undertakes", "promises")),
+    ("provider", 1, Topic(0, "will (?:provide|issue|credit|maintain|apply)", "shall (?:provide|issue|pay|maintain)")),
+    ("provider", 1, Topic(0, "does not meet", "fails to meet", "provides", "offers", "reserves")),
+    ("service", 3, Topic(0, 'services?"')),
 )
-_CUE = re.compile("|".join(f"({pattern})" for _, _, pattern in _CUES))
+_OPENING_BRACKET = re.compile(r"""\((?:[^()"]{0,40}"[^()"]{1,30}")*?[^()"]{0,40}"(?:Service\s)?$""")
+_OPENING_LENGTH = 20_000
 _SERVICE_TITLE = re.compile(
     rf"{_SLA}\s(?:\(SLA\)\s)?(?:for|-|:)\s*+(?:the\s)?(?P<after>.{{3,60}})"
     rf"|(?P<before>.{{3,60}}?)\s{_SLA}(?:\s\(.{{1,20}}\))?"
 )
 _OPENERS = re.compile(r"^(?:(?:If|The|This|In|When|Where|Should|Then|And|Our|Each|Any|For|An?)\s)+")
 _NO_NAME = re.compile(
-    r"(?i)(?:month|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor|party|neither|agreement"
+    r"(?i)(?:month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor|party"
+    r"|neither|agreement"
     r"|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+"
 )
 
 
+def _name_before(text: str, offset: int) -> str | None:
+    """The name just before a cue, or before the bracket in which the cue is quoted."""
+    if text[offset - 1 : offset] == '"' or text.endswith('"Service ', 0, offset):
+        if not (bracket := _OPENING_BRACKET.search(text, max(offset - 120, 0), offset)):
+            return None
+        offset = bracket.start()
+    found = _NAME_BEFORE.search(text, max(offset - 70, 0), offset)
+    return found["name"] if found and not text[found.start() - 1 : found.start()].isalpha() else None
+
+
 def _mentions(clauses: Sequence[Clause]) -> Iterator[tuple[str, int, str, Clause]]:
-    for number, clause in enumerate(clauses):
-        if number < 3 and len(clause.text) < 110 and (title := _SERVICE_TITLE.fullmatch(squash(clause.text))):
+    for clause in clauses[:3]:
+        if len(clause.text) < 110 and (title := _SERVICE_TITLE.fullmatch(squash(clause.text))):
             name = title["after"] or title["before"]
             yield ("provider", 2, name[:-2], clause) if name.endswith("'s") else ("service", 2, name, clause)
-        for cue in _CUE.finditer(clause.text):
-            if name := _NAME_BEFORE.search(clause.text, max(cue.start() - 90, 0), cue.start()):
-                role, weight, _ = _CUES[(cue.lastindex or 1) - 1]
-                yield role, weight, name["name"], clause
+    text, starts = "\n".join(clause.text for clause in clauses), [0, *accumulate(len(c.text) + 1 for c in clauses)]
+    words = text.lower()
+    for role, weight, cue in _CUES:
+        for offset in sorted(cue.offsets(words))[:12]:
+            number = bisect_right(starts, offset) - 1
+            if name := _name_before(clauses[number].text, offset - starts[number]):
+                yield role, weight, name, clauses[number]
 
 
 class FindParties(Settings, Annotator[Slab[str, Clause], Slab[str, Party]], frozen=True):
@@ -67,7 +71,7 @@ class FindParties(Settings, Annotator[Slab[str, Clause], Slab[str, Party]], froz
     def annotate(self, slab: Slab[str, Clause]) -> Slab[str, Party]:
         votes: dict[str, Counter[str]] = {"provider": Counter(), "service": Counter()}
         first: dict[tuple[str, str], Clause] = {}
-        for role, weight, mention, clause in _mentions(slab[Clause][:60]):
+        for role, weight, mention, clause in _mentions(list(slab[Clause].covered_by(Span(0, _OPENING_LENGTH)))):
             name = re.sub(rf"{_COMPANY}$", "", _OPENERS.sub("", squash(mention)))
             if name and not _NO_NAME.fullmatch(name):
                 votes[role][name] += weight

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from typing import TypedDict
 
 from slabwork.slabs import Slab, Span
 from slabwork.stages.sla.annotations import Clause, Quantity
-from slabwork.stages.sla.language import squash
+from slabwork.stages.sla.language import Topic, squash
 
 
 class Evidence(TypedDict):
@@ -30,7 +31,10 @@ class Passage:
     words: str
     """The clause's text in lower case."""
     quantities: Sequence[Quantity]
+    """Without those of a worked example."""
     number: int
+    siblings: Sequence["Passage"] = field(repr=False)
+    """All of the document's passages."""
 
     def before(self, pattern: re.Pattern[str], offset: int, reach: int = 60) -> re.Match[str] | None:
         end = offset - self.clause.begin
@@ -42,6 +46,29 @@ class Passage:
     def between(self, begin: int, end: int) -> str:
         return self.words[max(begin - self.clause.begin, 0) : max(end - self.clause.begin, 0)]
 
+    def around(self, before: int, after: int = 0) -> Sequence["Passage"]:
+        """Itself, with so many neighbours on each side."""
+        return self.siblings[max(self.number - before, 0) : self.number + after + 1]
+
+    def about(self, *topics: Topic) -> bool:
+        return bool(self.clause.topics & _bits(topics))
+
+    def near(self, before: int, after: int, *topics: Topic) -> bool:
+        """Whether it, one of these neighbours, or its heading is about any of the topics."""
+        bits = _bits(topics)
+        return any(other.clause.topics & bits for other in self.around(before, after)) or self.under(*topics)
+
+    def under(self, *topics: Topic) -> bool:
+        return any(topic.search(self.heading.lower()) for topic in topics)
+
+    def lead_in(self, count: int) -> str:
+        """Its heading, and the words just before it."""
+        return " ".join([self.heading.lower(), *(other.words for other in self.around(count)[:-1])])
+
+    @property
+    def previous(self) -> "Passage | None":
+        return self.siblings[self.number - 1] if self.number else None
+
     @property
     def heading(self) -> str:
         return self.clause.section.rpartition("\n")[2]
@@ -51,27 +78,29 @@ class Passage:
         """Whether it is too bare to be a sentence, as the lines of a list or a flattened table are."""
         return len(self.words) < 400 and len(self.words.split()) <= 7 + 5 * len(self.quantities)
 
+    @property
+    def row(self) -> list["Passage"]:
+        """The cells of its row, if it is a cell."""
+        place = ("cell", self.clause.block, self.clause.row)
+        return [p for p in self.around(8, 8) if (p.clause.role, p.clause.block, p.clause.row) == place]
+
+
+@cache
+def _bits(topics: tuple[Topic, ...]) -> int:
+    return sum(topic.bit for topic in topics)
+
 
 def passages_of(slab: Slab[str, Clause, Quantity]) -> list[Passage]:
     clauses, quantities = slab[Clause], list(slab[Quantity])
     join = slab[Quantity].join("covered_by", clauses)
     held, bounds = [quantities[row] for row in join.rows.tolist()], join.bounds.tolist()
-    return [Passage(c, c.text.lower(), held[bounds[n] : bounds[n + 1]], n) for n, c in enumerate(clauses)]
-
-
-def lead_in(passages: Sequence[Passage], passage: Passage, count: int = 3) -> str:
-    """The words just before a passage, and the heading over it."""
-    earlier = passages[max(passage.number - count, 0) : passage.number]
-    return " ".join([passage.heading.lower(), *(other.words for other in earlier)])
-
-
-def cell_beside(passages: Sequence[Passage], cell: Passage) -> Passage | None:
-    """The next cell of a row of two: the value of which this one is the name."""
-    near = passages[max(cell.number - 1, 0) : cell.number + 3]
-    row = [
-        p for p in near if (p.clause.role, p.clause.block, p.clause.row) == ("cell", cell.clause.block, cell.clause.row)
-    ]
-    return row[1] if len(row) == 2 and row[0] is cell else None
+    passages: list[Passage] = []
+    for number, clause in enumerate(clauses):
+        own = held[bounds[number] : bounds[number + 1]]
+        if clause.example_from is not None:
+            own = [quantity for quantity in own if quantity.begin < clause.example_from]
+        passages.append(Passage(clause, clause.text.lower(), own, number, passages))
+    return passages
 
 
 class Grid:
@@ -103,11 +132,6 @@ class Grid:
     def title(self, column: int) -> str:
         """The column's own header, as it is written."""
         return self.headers[column][-1].clause.text if self.headers.get(column) else ""
-
-    def places(self) -> Iterator[tuple[dict[int, Passage], int, Passage]]:
-        """Each cell once, with its row and its column."""
-        for cell in self.cells:
-            yield self.rows[cell.clause.row], cell.clause.column, cell
 
 
 def grids_of(passages: Sequence[Passage]) -> list[Grid]:

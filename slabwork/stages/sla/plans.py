@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from slabwork.stages.sla.agreement import Agreement
-from slabwork.stages.sla.annotations import Commitment, Credit
-from slabwork.stages.sla.tiers import describe, schedules
+from slabwork.stages.sla.annotations import Commitment, Credit, CreditCap
+from slabwork.stages.sla.tiers import LAST_DIGIT, describe, schedules
 
 _FILLER = frozenset(
     {"a", "an", "the", "for", "of", "and", "or", "in", "on", "with", "to", "plan", "tier", "service", "customer", "sla"}
     | {"level", "edition", "package", "subscription", "credit", "uptime", "availability", "monthly", "percentage"}
 )
-_LAST_DIGIT = Decimal("0.1")  # A table may begin at 99.89 for a promise of 99.9.
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ class Plan:
     name: str | None
     commitment: Commitment | None
     credits: tuple[Credit, ...]
+    caps: tuple[CreditCap, ...] = ()
+    """More than one where the document has several, and does not say which is this plan's."""
 
     @property
     def label(self) -> str:
@@ -41,7 +41,7 @@ def _backed(schedule: Sequence[Credit], promises: Sequence[Commitment], *, alone
     scope = name_words(schedule[0].scope)
     top = max((c.upper for c in schedule if c.basis != "downtime" and c.upper is not None and c.value), default=None)
     exact = [p for p in promises if p.value == top]
-    near = [p for p in promises if top is not None and 0 < p.value - top <= _LAST_DIGIT]
+    near = [p for p in promises if top is not None and 0 < p.value - top <= LAST_DIGIT]
     by_edge = exact or [p for p in near if p.value == min(other.value for other in near)]
     named = [p for p in promises if scope and name_words(p.scope) == scope]
     related = [p for p in promises if scope and (own := name_words(p.scope)) and (own <= scope or scope <= own)]
@@ -70,7 +70,13 @@ def plans_of(agreement: Agreement) -> list[Plan]:
         (name_words(plan.name), plan.commitment and plan.commitment.value, *map(describe, plan.credits)): plan
         for plan in reversed(plans)
     }
-    return [*reversed(distinct.values())]
+    caps = agreement.sound(CreditCap)
+    return [replace(plan, caps=_caps_for(plan, caps)) for plan in reversed(distinct.values())]
+
+
+def _caps_for(plan: Plan, caps: Sequence[CreditCap]) -> tuple[CreditCap, ...]:
+    named = [cap for cap in caps if cap.scope and name_words(cap.scope) <= name_words(plan.name)]
+    return (max(named, key=lambda cap: len(name_words(cap.scope))),) if named else tuple(caps)
 
 
 def plans_called(name: str, plans: Sequence[Plan]) -> list[Plan]:

@@ -48,9 +48,9 @@ class _UndecidedError(Exception):
         self.reason, self.neighbours = reason, neighbours
 
 
-def price(plan: Plan, usage: Usage, cap: CreditCap | None) -> Price:
+def price(plan: Plan, usage: Usage) -> Price:
     promise = [plan.commitment] if plan.commitment else []
-    breached = usage.uptime < plan.commitment.value if plan.commitment else None
+    breached = _is_breached(plan, usage)
     nothing = Amount(Decimal(0), _paid_unit(plan.credits[0]) if plan.credits else "percent")
     if breached is False:
         tiers = [c for c in plan.credits if c.basis == "availability" and c.value and holds(c, usage.uptime)]
@@ -61,29 +61,50 @@ def price(plan: Plan, usage: Usage, cap: CreditCap | None) -> Price:
         return Price(breached, None, "No credit for missing the promise was found in the document.", promise)
     try:
         paid = _payments(plan, usage)
+        used, (total, unit) = list(dict.fromkeys(credit for credit, _ in paid)), _total(paid, nothing.unit)
+        outcomes = {_capped(total, unit, cap, usage): cap for cap in plan.caps or (None,)}
+        if len(outcomes) > 1:
+            raise _UndecidedError(f"The caps differ, so it is {' or '.join(map(str, outcomes))}.")
     except _UndecidedError as undecided:
         return Price(breached, None, undecided.reason, [*promise, *undecided.neighbours], undecided.neighbours)
-    used = list(dict.fromkeys(credit for credit, _ in paid))
-    if len(units := {_paid_unit(credit) for credit in used}) > 1 and not units <= MINUTES.keys():
-        return Price(breached, None, "Credits in different units apply.", [*promise, *used])
-    unit = min(units, key=lambda unit: MINUTES.get(unit, 0), default=nothing.unit)
-    total = sum((value * MINUTES.get(_paid_unit(c), 1) / MINUTES.get(unit, 1) for c, value in paid), Fraction(0))
+    ((credit, cap),) = outcomes.items()
     reason = f"It pays {'; '.join(map(describe, used))}." if used else "The downtime is too short for any credit."
-    breached, clauses = breached or total > 0, [*promise, *used]
-    if cap and (share := _share(total, unit, usage)) is not None:
-        most = _share(Fraction(cap.value), cap.unit, usage)
-        if most is not None and share > most:
-            capped = Amount(cap.value, cap.unit)
-            if unit in MINUTES and cap.unit in MINUTES and cap.unit != "month":
-                capped = Amount(rounded(Fraction(cap.value) * MINUTES[cap.unit] / MINUTES[unit]), unit)
-            elif unit == "percent" and cap.unit == "month":
-                capped = Amount(rounded(most), unit)
-            return Price(breached, capped, f"{reason} That is capped at {capped}.", [*clauses, cap])
-    if cap and cap.unit == unit and total > cap.value:
-        return Price(breached, Amount(cap.value, unit), f"{reason} That is capped.", [*clauses, cap])
-    if cap and cap.unit != unit and cap.unit.isupper():
-        reason += f" At most {amount(cap.value, cap.unit)} is paid."
-    return Price(breached, Amount(rounded(total), unit), reason, clauses)
+    clauses: list[Fact] = [*promise, *used]
+    if any(one.unit == "times" for one in used):
+        reason += f" That is {rounded(total * usage.minutes / 100, 2)} minutes of service."
+    if cap and (credit != Amount(rounded(total), unit) or cap.unit.isupper()):
+        reason += f" The cap is {amount(cap.value, cap.unit)}."
+        clauses.append(cap)
+    return Price(breached or total > 0, credit, reason, clauses)
+
+
+def _is_breached(plan: Plan, usage: Usage) -> bool | None:
+    if not (promise := plan.commitment):
+        return None
+    # A promise that was read from a tier's own edge is missed wherever that tier holds.
+    own = (c for c in plan.credits if (c.begin, c.end) == (promise.begin, promise.end) and c.basis == "availability")
+    return usage.uptime < promise.value or any(tier.value and holds(tier, usage.uptime) for tier in own)
+
+
+def _total(paid: Sequence[tuple[Credit, Fraction]], default_unit: str) -> tuple[Fraction, str]:
+    units = {_paid_unit(credit) for credit, _ in paid}
+    if len(units) > 1 and not units <= MINUTES.keys():
+        raise _UndecidedError("Credits in different units apply.")
+    unit = min(units, key=lambda unit: MINUTES.get(unit, 0), default=default_unit)
+    return sum((value * MINUTES.get(_paid_unit(c), 1) / MINUTES.get(unit, 1) for c, value in paid), Fraction(0)), unit
+
+
+def _capped(total: Fraction, unit: str, cap: CreditCap | None, usage: Usage) -> Amount:
+    """A cap that bites is given in the credit's unit, where that is exact."""
+    whole = Amount(rounded(total), unit)
+    if not cap or cap.unit == unit:
+        return Amount(cap.value, unit) if cap and total > cap.value else whole
+    share, most = _share(total, unit, usage), _share(Fraction(cap.value), cap.unit, usage)
+    if share is None or most is None or share <= most:
+        return whole
+    if unit in MINUTES and cap.unit in MINUTES and cap.unit != "month":
+        return Amount(rounded(Fraction(cap.value) * MINUTES[cap.unit] / MINUTES[unit]), unit)
+    return Amount(rounded(most), unit) if (unit, cap.unit) == ("percent", "month") else Amount(cap.value, cap.unit)
 
 
 def _paid_unit(credit: Credit) -> str:
@@ -104,13 +125,22 @@ def _payments(plan: Plan, usage: Usage) -> list[tuple[Credit, Fraction]]:
     if tiers := [credit for credit in plan.credits if credit.basis == "availability"]:
         paid += _best(tiers, usage.uptime, usage)
     elif tiers := [credit for credit in plan.credits if credit.basis == "downtime"]:
-        for down in _spells(tiers[0], usage):
-            paid += _best(tiers, down, usage, down) if down else []
+        paid += _by_downtime(tiers, usage)
     earned = [(rate, _at_rate(rate, down, plan, usage)) for rate in rates for down in _spells(rate, usage)]
     earned = [(rate, value) for rate, value in earned if value]
     if len({describe(rate) for rate, _ in earned}) + any(value for _, value in paid) > 1:
         raise _UndecidedError("Several credits apply, and it is not clear whether they add up.", [*tiers, *rates])
     return paid + earned or [(rate, Fraction(0)) for rate in rates[:1]]
+
+
+def _by_downtime(tiers: Sequence[Credit], usage: Usage) -> list[tuple[Credit, Fraction]]:
+    def priced(spells: Sequence[Fraction]) -> list[tuple[Credit, Fraction]]:
+        return [payment for down in spells if down for payment in _best(tiers, down, usage, down)]
+
+    paid = priced(_spells(tiers[0], usage))
+    if tiers[0].per_outage is None and usage.outages and _total(priced(usage.outages), "") != _total(paid, ""):
+        raise _UndecidedError("The document does not say whether outages are added up or priced one by one.")
+    return paid
 
 
 def _spells(credit: Credit, usage: Usage) -> Sequence[Fraction]:
@@ -144,7 +174,7 @@ def _best(
 
 def _at_rate(rate: Credit, down: Fraction, plan: Plan, usage: Usage) -> Fraction:
     after = Fraction(rate.after_minutes or 0)
-    if down < after or not holds(rate, usage.uptime):
+    if (after and down <= after) or not holds(rate, usage.uptime):
         return Fraction(0)
     if rate.counted_from == "threshold":
         down -= after
@@ -154,6 +184,7 @@ def _at_rate(rate: Credit, down: Fraction, plan: Plan, usage: Usage) -> Fraction
             raise _UndecidedError("The credit counts from a promised level that was not found.", [rate])
         down = max(down - usage.minutes * (100 - Fraction(level)) / 100, Fraction(0))
     if rate.unit == "times":
+        down = math.ceil(down / Fraction(rate.per_minutes)) * Fraction(rate.per_minutes) if rate.per_minutes else down
         return Fraction(rate.value) * 100 * down / usage.minutes
     if not (step := Fraction(rate.per_minutes or 0) or Fraction(rate.per_percent or 0) * usage.minutes / 100):
         raise _UndecidedError("The document gives a rate, but not what it is per.", [rate])

@@ -36,9 +36,11 @@ _FOR_BEFORE = re.compile(
     rf"|^With)\s++([^;:%]{{2,80}}?)(?:(?=,\s(?:the|we|if|you|a)\b)|(?!,\s(?:and|[A-Z])){_ENDS})"
 )
 _SUBJECT = re.compile(
-    rf"\s*+(?:{NUMBERING}\s*+)*+(?:If\s)?([^,;:%]{{2,90}}?)(?::|\s-\s|\s(?:will|shall|is|are|has|of\sthe)\s|\s*+$)"
+    rf"\s*+(?:{NUMBERING}\s*+)*+(?:If\s)?([^,;:%]{{2,90}}?)(?::|\s-\s|\s(?:is|are|has|gets?|will\sbe|shall\sbe"
+    rf"|of\sthe)\s|\s*+$)"
 )
 _STEP = rule(r"(?:credit |service |sla )?(?:tier|level|band|step|stage|class)? (?:\d+|[a-e]|[iv]+)$")
+_ACTS = re.compile(r"(?i)\b(?:will|shall|provides?|guarantees?|offers?|commits?|aims?|warrants?|when|only)\b")
 _EDGE_MARKS = " .,:;-\"'%"
 
 
@@ -55,6 +57,11 @@ def distinctive(phrase: str) -> str | None:
     )
     name = " ".join(words[telling[0] : last + 1]).strip(_EDGE_MARKS)
     return None if _STEP.match(name.lower()) or "%" in name or not re.search("[A-Za-z]", name) else name
+
+
+def first_line(cell: Passage) -> str | None:
+    """The name in a cell that goes on to explain it."""
+    return distinctive(re.split(r"[:\t]|\.\s", cell.clause.text)[0])
 
 
 def named_plan(text: str) -> str | None:
@@ -75,7 +82,7 @@ def phrases_near(passage: Passage, begin: int, end: int, since: int) -> list[str
     precedes = next(filter(None, map(distinctive, _FOR_BEFORE.findall(before))), None)
     subject = _SUBJECT.match(re.sub(r"^\W*+(?:and|while|whereas)?", "", before) if since > offset else before)
     plan = (follows and named_plan(follows)) or named_plan(before)
-    return [plan, follows, precedes, subject and distinctive(subject[1])]
+    return [plan, follows, precedes, distinctive(subject[1]) if subject and not _ACTS.search(subject[1]) else None]
 
 
 def telling_apart(options: Sequence[Sequence[str | None]], values: Sequence[Hashable]) -> list[str | None]:

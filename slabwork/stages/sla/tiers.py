@@ -8,6 +8,8 @@ from fractions import Fraction
 from slabwork.stages.sla.annotations import Credit
 from slabwork.stages.sla.units import amount
 
+LAST_DIGIT = Decimal("0.1")
+"""How far below a promise its table may begin, as one for 99.9 does at 99.89 or 99.8."""
 _ENDLESS = Decimal("Infinity")
 
 
@@ -59,7 +61,8 @@ def describe(credit: Credit) -> str:
     if credit.basis == "rate":
         step = f"{credit.per_minutes} minutes" if credit.per_minutes else f"{credit.per_percent}%"
         start = f" after {credit.after_minutes} minutes" if credit.after_minutes else ""
-        return (f"{pay} per {step}" if credit.per_minutes or credit.per_percent else f"{pay} the downtime") + start
+        stepped = credit.unit != "times" and (credit.per_minutes or credit.per_percent)
+        return (f"{pay} per {step}" if stepped else f"{pay} the downtime") + start
     lower = "" if credit.lower is None else f"{credit.lower} {'<=' if credit.lower_inclusive else '<'} "
     upper = "" if credit.upper is None else f" {'<=' if credit.upper_inclusive else '<'} {credit.upper}"
     return f"{pay} if {lower}{'minutes down' if credit.basis == 'downtime' else credit.basis}{upper}"

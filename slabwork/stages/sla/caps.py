@@ -1,0 +1,106 @@
+"""The most that credits may come to."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from slabwork.stages.sla.annotations import CreditCap
+from slabwork.stages.sla.language import CREDIT, FEE, rule
+from slabwork.stages.sla.passages import Passage, evidence
+from slabwork.stages.sla.scopes import distinctive, named_plan
+from slabwork.stages.sla.units import plain
+
+_CAP = rule(
+    r"\b(?:not|no|never|cannot|nor)\b(?:(?!\b(?:if|unless|when|until)\b)[^.;]){0,200}?"
+    r"\b(?:exceed\w*+|(?:more|greater|higher) (?:in \w++ )?than|in excess of|go (?:above|beyond))"
+    r"|\b(?:cap(?:ped|s)?|(?<!not\s)limit(?:ed)? (?:to|of|is)|(?P<far>max(?:imum)?(?! available))|up to|at most"
+    r"|ceiling)\b"
+)
+_CAPPED_FEE = rule(rf"(?:(?!credit|which|\bif\b)[^.;]){{0,80}}?\b(?:{FEE}|paid|payable|pay\b|billed|charged|value of)")
+_SHARE_IN_WORDS = rule(
+    r" (?:of |at |is |to )?(?:one-? )?(?:(?P<half>half)|(?:a |one-? )(?P<quarter>quarter)"
+    r"|(?:a |one-? )(?P<third>third))\b"
+)
+_COPULA = rule(r"(?! of\b)[^.;]{0,220}?(?:\b(?:is|be|equals?)\b(?! (?:issued|granted|given|paid|applied|entitled))|:)")
+_BEFORE_AMOUNT = rule(
+    r"(?:[\s,:(]|\b(?:an?|the|of|to|at|is|in|total|aggregate|amount|sum|value|maximum|equal|equivalent|service|credits?"
+    r"|limited|capped|overall|combined|cumulative|monthly|refund|us)\b)*+"
+)
+_SERVICE_TIME = rule(rf"(?:'s?|s')? (?!to\b)~(?:service|credit|{FEE})| (?:[.,;)]|$|per\b|in\b|for\b)")
+_LONG_RUN = rule(r"(?:12|twelve)\W{0,8}+(?:12\W++)?month|annual|\byear")
+_LIABILITY = rule(r"liab|damages|indemn")
+_OF_FEES = rule(rf"(?:'s?|s')? ~{FEE}")
+_LIMITS = ("exceed", "than", "excess", "cap", "limit", "max", "up to", "most", "ceiling", "above", "beyond")
+_PER_OUTAGE = rule(r"\b(?:per|each|single|any one|individual) (?:\w++ )?(?:incident|outage|event|day\b)")
+
+
+def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
+    """Each cap that a passage may state, with how doubtful it is."""
+    words, own = passage.words, passage.about(CREDIT)
+    if not any(limit in words for limit in _LIMITS) or not (own or passage.under(CREDIT)):
+        return
+    liability = bool(_LIABILITY.search(words))
+    if (liability and "credit" not in words) or passage.clause.example_from == passage.clause.begin:
+        return
+    for cue in _CAP.finditer(words):
+        start = passage.clause.begin + cue.end()
+        if "terminat" in words[: cue.end()]:
+            return
+        if cue["far"] and not passage.quantities and passage.row[:1] == [passage] and len(passage.row) > 1:
+            amounts = [(cell, _after_limit(cell)) for cell in passage.row[1:]]
+        elif cue["far"]:
+            verb = passage.after(_COPULA, start)
+            at = passage.clause.begin + verb.end() if verb else start
+            amounts = [
+                (
+                    passage,
+                    _capped_at(passage, at)
+                    if verb or passage.quantities or words.startswith(" of", cue.end())
+                    else None,
+                )
+            ]
+        else:
+            amounts = [(passage, _capped_at(passage, start))]
+        for holder, amount in amounts:
+            if amount:
+                partial = bool(_LONG_RUN.search(words) or _PER_OUTAGE.search(words, max(cue.start() - 60, 0)))
+                doubt = 2 * (cue[0] == "up to") + partial + 2 * (not own) + 2 * liability + (amount[1] != "percent")
+                where = evidence(content, passage.clause, holder.clause)
+                yield doubt, CreditCap(**where, value=amount[0], unit=amount[1], scope=_scope(holder, len(amounts)))
+
+
+def _after_limit(cell: Passage) -> tuple[Decimal, str] | None:
+    cue = _CAP.match(cell.words)
+    return _capped_at(cell, cell.clause.begin + (cue.end() if cue else 0))
+
+
+def _scope(holder: Passage, columns: int) -> str | None:
+    if columns == 1:
+        return named_plan(holder.clause.text)
+    place = (holder.clause.block, holder.clause.column)
+    above = (cell for cell in holder.around(40) if (cell.clause.block, cell.clause.column) == place)
+    return distinctive(next(above).clause.text)
+
+
+def _capped_at(passage: Passage, start: int) -> tuple[Decimal, str] | None:
+    """The amount that follows a word of limit. The fee itself, or a month of it, is 100%."""
+    if share := passage.after(_SHARE_IN_WORDS, start):
+        return (Decimal(50 if share["half"] else 25), "percent") if not share["third"] else None
+    fee = passage.after(_CAPPED_FEE, start)
+    quantity = next((q for q in passage.quantities if q.begin >= start and q.unit), None)
+    lead = passage.between(start, quantity.begin) if quantity else ""
+    if not quantity or not _BEFORE_AMOUNT.fullmatch(lead):
+        if quantity and fee and quantity.begin < start + len(fee[0]) and quantity.unit == "percent":
+            return quantity.value, quantity.unit
+        return (Decimal(100), "percent") if fee else None
+    value, unit = quantity.value, quantity.unit
+    if unit == "percent":
+        return None if 90 < value < 100 else (value, unit)
+    if unit.isupper():
+        return value, unit
+    if unit == "times":
+        return (plain(100 * value), "percent") if fee else None
+    if not passage.after(_SERVICE_TIME, quantity.end):
+        return None
+    if unit in ("month", "billing cycle") or (value == 30 and unit == "day" and passage.after(_OF_FEES, quantity.end)):
+        return plain(100 * value) if unit != "day" else Decimal(100), "percent"
+    return (7 * value, "day") if unit == "week" else (value, unit) if unit in ("day", "hour") else None
