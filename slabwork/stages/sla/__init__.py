@@ -25,6 +25,7 @@ from slabwork.stages.sla.comparison import Offer, compare, to_csv, to_html
 from slabwork.stages.sla.conditions import FindConditions
 from slabwork.stages.sla.credits import FindCredits
 from slabwork.stages.sla.definitions import FindDefinitions
+from slabwork.stages.sla.example_queries import EXAMPLE_QUERIES, ExampleQuery
 from slabwork.stages.sla.exclusions import FindExclusions
 from slabwork.stages.sla.extraction import extract, extract_one, extractor, find_facts
 from slabwork.stages.sla.knowledge import KnowledgeBase, format_of
@@ -39,6 +40,7 @@ from slabwork.stages.sla.sparql import Answer
 from slabwork.stages.sla.vocabulary import ONTOLOGY, SHAPES
 
 __all__ = [
+    "EXAMPLE_QUERIES",
     "ONTOLOGY",
     "SHAPES",
     "Agreement",
@@ -53,6 +55,7 @@ __all__ = [
     "Credit",
     "CreditCap",
     "Definition",
+    "ExampleQuery",
     "Exclusion",
     "Fact",
     "FindCommitments",

@@ -78,9 +78,7 @@ def scheduled(tiers: Sequence[Tier]) -> list[Credit]:
     """The credits, each with its schedule's number and scope. A schedule that is printed twice is kept once."""
     if any(tier.credit.basis != "rate" for tier in tiers):
         # Beside tiers, `pro rata` says which fees they are a share of.
-        tiers = [
-            tier for tier in tiers if describe(tier.credit) != "1 times the downtime"
-        ]
+        tiers = [tier for tier in tiers if describe(tier.credit) != "1 times the downtime"]
     ladders = _ladders(tiers)
     said = [tuple(describe(tier.credit) for tier in ladder) for ladder in ladders]
     scopes = telling_apart([_names_for(ladder[0]) for ladder in ladders], said)
