@@ -9,7 +9,7 @@ from slabwork.testing import check_stage
 transformers = pytest.importorskip("transformers")
 pytest.importorskip("torch")
 MODEL = "dslim/bert-base-NER"
-SENTENCE = "Angela Merkel flew from New York City to Zürich 🚀 with Lufthansa. "
+SENTENCE = "Angela Merkel flew from New York City to Zürich with Lufthansa. "
 NAMES = [("Angela Merkel", "PER"), ("New York City", "LOC"), ("Zürich", "LOC"), ("Lufthansa", "ORG")]
 
 
@@ -42,6 +42,7 @@ def test_offsets_hold_past_the_window(stage):
     filler = "It rained all day, and nobody 🚀 went out. " * 55
     assert len(stage.resource()._tokenizer.tokenize(filler)) > 512
     assert names(stage, SENTENCE + filler + SENTENCE) == NAMES * 2
+    assert names(stage.model_copy(update={"window": 9999}), SENTENCE + filler)[:4] == NAMES
 
 
 def test_an_entity_at_a_seam_is_whole_and_found_once(stage):

@@ -61,13 +61,13 @@ class Classifier:
         # Where the tokenizer states no limit, leave room for the two positions that RoBERTa reserves.
         self._longest: int = stated if stated <= positions else positions - 2
 
-    def entities(self, texts: Sequence[str], window: int | None, batch_size: int) -> list[list[ScoredEntity]]:
+    def entities(self, texts: Sequence[str], window: int, batch_size: int) -> list[list[ScoredEntity]]:
         readable = [text.encode(errors="replace").decode() for text in texts]  # A lone surrogate becomes one `?`.
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         encodings = self._tokenizer(readable, **options).encodings
         ids = [encoding.ids for encoding in encodings]
-        size = min(window or self._longest, self._longest) - len(self._opening) - len(self._closing)
-        windows = [window for number, own in enumerate(ids) for window in _windows(number, len(own), size)]
+        size = min(window, self._longest) - len(self._opening) - len(self._closing)
+        windows = [part for number, own in enumerate(ids) for part in _windows(number, len(own), size)]
         windows.sort(key=lambda window: window.beyond - window.first)  # Like lengths need less padding.
         chances = [np.zeros((len(own), self._model.config.num_labels), np.float32) for own in ids]
         for start in range(0, len(windows), batch_size):

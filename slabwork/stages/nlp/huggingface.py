@@ -22,8 +22,8 @@ class ClassifyTokens(Settings, Annotator[Slab[str], Slab[str, ScoredEntity]], fr
     """A name on the Hugging Face hub, or a model's folder. Code that comes with a model is never run."""
     revision: str = "main"
     device: str = "cpu"
-    window: int | None = Field(default=None, ge=16)
-    """In the model's own tokens. By default, and at most, as many as the model takes."""
+    window: int = Field(default=192, ge=16)
+    """In the model's own tokens, up to its limit. Models trained on sentences miss names late in a full window."""
     batch_size: int = Field(default=8, ge=1)
     """Windows at a time."""
 
