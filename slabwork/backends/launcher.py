@@ -1,7 +1,7 @@
 """What `mpiexec` or `srun` tells the processes that it starts. Asking loads no MPI library."""
 
 import os
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 # An `mpiexec` inside a Slurm job starts its own helpers with `srun`, so its variables count first.
 _VARIABLES = (
@@ -25,3 +25,11 @@ def launch() -> Launch | None:
                 return None
             return Launch(int(tasks), int(os.environ.get(rank, "0")))
     return None
+
+
+def end_rank(status: int) -> NoReturn:
+    """As `os._exit`, but C's exit handlers run. MPICH signs off in one, or else its launcher kills the other ranks."""
+    import ctypes
+
+    ctypes.PyDLL(None).exit(status)
+    raise AssertionError("exit returned")

@@ -4,17 +4,21 @@ import atexit
 import faulthandler
 import os
 import signal
+import sys
 import threading
 import traceback
 from functools import cache, partial
+from time import sleep
+from typing import NoReturn
 
 from slabwork.backends.crew import Crew
 from slabwork.backends.errors import BackendError
-from slabwork.backends.launcher import Launch
+from slabwork.backends.launcher import Launch, end_rank
 from slabwork.backends.links import Message, Say
 from slabwork.backends.station import flush_output, serve
 
 _SECONDS_TO_QUIT = 5
+_SECONDS_TO_BE_HEARD = 0.5  # The launcher drops the output that it has not yet passed on.
 
 
 def check_size(tasks: int, size: int, library: str) -> None:
@@ -42,22 +46,37 @@ def join(launch: Launch) -> Crew:
         raise BackendError("MPI was started without MPI_THREAD_MULTIPLE. Leave mpi4py.rc.thread_level as it is.")
     orders, answers, peers = (pkl5.Intracomm(MPI.COMM_WORLD.Dup()) for _ in range(3))
 
+    exit_now, process = os._exit, os.getpid()
+
     def work() -> None:
         try:
             serve(link := RankLink(orders, answers), partial(meet, peers))
             link.send(None)
         except BaseException:  # A rank that only died would leave the others waiting.
             traceback.print_exc()
-            flush_output()
-            MPI.COMM_WORLD.Abort(1)
+            abort()
 
+    def abort() -> None:
+        flush_output()
+        sleep(_SECONDS_TO_BE_HEARD)
+        MPI.COMM_WORLD.Abort(1)
+
+    def exit_loudly(status: int) -> NoReturn:
+        """A launcher reports success for a job that it ends because a rank has left with status 0."""
+        if os.getpid() == process and not MPI.Is_finalized():
+            print(f"Rank {launch.task} ended with status {status} before its work was done.", file=sys.stderr)
+            traceback.print_stack()
+            abort()
+        exit_now(status)
+
+    os._exit = exit_loudly
     faulthandler.enable()
     if MPI.COMM_WORLD.rank:
         signal.signal(signal.SIGINT, lambda *_: None)  # Rank 0 gets it too, and says what to do.
         work()
         flush_output()
         MPI.Finalize()
-        os._exit(0)
+        end_rank(0)
 
     own_worker = threading.Thread(target=work, name="slabwork rank", daemon=True)
     own_worker.start()
@@ -72,7 +91,7 @@ def join(launch: Launch) -> Crew:
             if not quitting.is_alive():
                 MPI.Finalize()
                 return
-        MPI.COMM_WORLD.Abort(1)
+        abort()
 
     atexit.register(leave)
     return crew

@@ -16,6 +16,7 @@ from typing import IO
 
 from slabwork.backends.crew import Crew
 from slabwork.backends.errors import BackendError
+from slabwork.backends.launcher import end_rank
 from slabwork.backends.links import Message, Say, SocketLink, SocketLinks
 from slabwork.backends.mpi_job import check_size
 from slabwork.backends.remote import thread_limits
@@ -130,7 +131,7 @@ def _work(door: str) -> None:
     if serve(SocketLink(connection), partial(meet, world)):
         flush_output()
         MPI.Finalize()
-        os._exit(0)
+        end_rank(0)
     end_process_group()
 
 

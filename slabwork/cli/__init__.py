@@ -60,6 +60,6 @@ def run() -> NoReturn:
     status = main()
     with suppress(OSError):
         sys.stdout.flush()
-    leave_job()
+    leave_job(status)
     # Everything is written and closed. Tearing Numba down, or waiting for a thread that compiles, would only delay.
     os._exit(status)

@@ -18,7 +18,10 @@ def join_job(argv: Sequence[str]) -> None:
             Mpi().close()
 
 
-def leave_job() -> None:
-    """Before `os._exit`, which would leave the other ranks waiting."""
+def leave_job(status: int) -> None:
+    """Takes the place of `os._exit` on a rank, where that would leave the others waiting."""
     if "mpi4py.MPI" in sys.modules:
+        from slabwork.backends.launcher import end_rank
+
         atexit._run_exitfuncs()
+        end_rank(status)

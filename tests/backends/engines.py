@@ -14,7 +14,7 @@ from slabwork.backends.mpi_own import local_mpiexec
 
 ROOT = Path(__file__).parents[2]
 LAUNCHER = os.environ.get("SLABWORK_TEST_MPIEXEC")
-"""Your site's. The default stays off the network, but loses the exit status of its ranks."""
+"""Your site's, in place of the one that stays off the network."""
 _MODULES = {"processes": "multiprocess", "mpi": "mpi4py", "mpiexec": "mpi4py", "spark": "pyspark"}
 
 
@@ -35,10 +35,6 @@ def python(name, ranks=2):
     """The start of a command. `mpiexec` stands for the MPI backend inside a job of the user's own."""
     require(name)
     return [LAUNCHER or local_mpiexec(), "-n", str(ranks), sys.executable] if name == "mpiexec" else [sys.executable]
-
-
-def failed(name, status):
-    return status != 0 or (name == "mpiexec" and not LAUNCHER)
 
 
 def environment(**variables):

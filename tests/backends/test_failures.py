@@ -8,11 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from engines import environment, failed, python
+from engines import LAUNCHER, environment, python
 
 SCRIPT = Path(__file__).with_name("trouble.py")
 PATIENCE = 60  # The script would otherwise sleep for 1000 seconds.
 REMOTE = ["processes", "mpi", "mpiexec", "spark"]
+
+
+def hides_signals(name):
+    """MPICH's launcher for one machine gives status 0 for ranks that a signal has ended. Its usual one does not."""
+    return name == "mpiexec" and not LAUNCHER
 
 
 def living():
@@ -62,7 +67,7 @@ def run(name, what, folder, send=None):
 @pytest.mark.parametrize("name", REMOTE[:3])
 def test_a_stage_that_raises_ends_the_run_while_another_is_stuck(name, tmp_path):
     status, out, err = run(name, "raises", tmp_path)
-    assert failed(name, status)
+    assert status
     assert "finished" not in out
     assert "risky failed on 2: ValueError: the third document" in err
     assert 'raise ValueError("the third document")' in err
@@ -75,7 +80,7 @@ def test_a_stage_that_raises_ends_the_run_while_another_is_stuck(name, tmp_path)
 )
 def test_a_worker_that_dies_is_an_error(name, what, tmp_path):
     status, out, err = run(name, what, tmp_path)
-    assert failed(name, status)
+    assert status or (what == "killed" and hides_signals(name))
     assert "finished" not in out
     assert name == "mpiexec" or "BackendError" in err  # There, it is the launcher that ends the job.
 
@@ -83,9 +88,9 @@ def test_a_worker_that_dies_is_an_error(name, what, tmp_path):
 @pytest.mark.parametrize("name", REMOTE)
 def test_ctrl_c_ends_the_workers_and_what_they_started(name, tmp_path):
     status, out, err = run(name, "interrupted", tmp_path, signal.SIGINT)
-    assert failed(name, status)
+    assert status or hides_signals(name)
     assert "finished" not in out
-    assert name == "mpiexec" or "KeyboardInterrupt" in err
+    assert "KeyboardInterrupt" in err
 
 
 @pytest.mark.parametrize("name", REMOTE[:2])
@@ -96,12 +101,10 @@ def test_workers_end_with_a_driver_that_is_killed(name, tmp_path):
 @pytest.mark.parametrize("name", REMOTE[:3])
 def test_an_error_in_the_middle_of_a_sum_frees_the_others(name, tmp_path):
     status, _, err = run(name, "deserts", tmp_path)
-    assert failed(name, status)
+    assert status
     assert "half way through a sum" in err
 
 
 @pytest.mark.parametrize("name", REMOTE[:3])
 def test_a_caller_that_stops_early_ends_cleanly_and_prints_once(name, tmp_path):
-    status, out, err = run(name, "stops", tmp_path)
-    assert (status, out) == (0, "finished\n")
-    assert not [line for line in err.splitlines() if "Return code = 0" not in line]
+    assert run(name, "stops", tmp_path) == (0, "finished\n", "")

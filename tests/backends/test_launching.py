@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from engines import ROOT, environment, failed, python, require
+from engines import ROOT, environment, python, require
 
 from slabwork.backends import BackendError, backend_named, errors
 from slabwork.backends.launcher import launch
@@ -31,6 +31,7 @@ def test_a_build_under_mpiexec_prints_and_writes_once_and_agrees_with_threads(ro
     local = json.loads(command("local", *build, tmp_path / "local").stdout)
     done = command("mpiexec", *build, tmp_path / "ranks", "--backend", "mpi", "--partition", "bytes")
     assert done.returncode == 0, done.stderr
+    assert "Return code" not in done.stderr
     (summary,) = map(json.loads, done.stdout.splitlines())
     assert (summary["terms"], summary["documents"], summary["solver"]) == (local["terms"], 900, local["solver"])
     np.testing.assert_allclose(summary["singular_values"], local["singular_values"], rtol=1e-4)
@@ -38,7 +39,7 @@ def test_a_build_under_mpiexec_prints_and_writes_once_and_agrees_with_threads(ro
 
 def test_wrong_usage_under_mpiexec_is_told_once(rows):
     done = command("mpiexec", "text", rows, "--backend", "mpi", "--no-such-option")
-    assert failed("mpiexec", done.returncode)
+    assert done.returncode == 2
     assert done.stderr.count("unrecognized arguments") == 1
 
 

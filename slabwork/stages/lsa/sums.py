@@ -11,8 +11,8 @@ from slabwork.slabs.arrays import Ints
 from slabwork.stages.lsa.blocks import Floats
 
 T = TypeVar("T")
-SumMethod: TypeAlias = Literal["sparse-n-to-n", "sparse-n-to-1", "dense-n-to-n", "dense-n-to-1"]
-DEFAULT_SUM: SumMethod = "sparse-n-to-n"
+SumMethod: TypeAlias = Literal["sparse-n-to-1", "sparse-n-to-n", "dense-n-to-1", "dense-n-to-n"]
+DEFAULT_SUM: SumMethod = "sparse-n-to-1"
 
 
 class _Vector(NamedTuple):
