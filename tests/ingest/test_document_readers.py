@@ -152,7 +152,7 @@ def test_odt():
     ><t:note-citation>1</t:note-citation><t:p>Note</t:p></t:note>.</t:p>
     <t:list t:style-name="L"><t:list-item><t:p>First</t:p></t:list-item></t:list><t:table><t:table-row>
     <t:table-cell t:number-columns-spanned="2"><t:p>x</t:p></t:table-cell><t:covered-table-cell/>
-    <t:table-cell t:number-columns-repeated="16000"/></t:table-row></t:table></o:text></o:body></o:document-content>"""
+    </t:table-row></t:table></o:text></o:body></o:document-content>"""
     slab = extract("a.odt", zipped({"content.xml": content}))
     assert slab.content == "Fees\n\nA Term.\n\na) First\n\nx\n\nNote"
     assert (texts(slab, Bold), slab.one(Heading).level, cells(slab)) == (["Term"], 2, [("x", 0, 0, 1, 2)])

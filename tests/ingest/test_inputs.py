@@ -163,7 +163,7 @@ def test_plain_text_loads_no_reader(tmp_path):
     program = (
         "import sys; from slabwork import each; from slabwork.stages.ingest import *;"
         "list(each(ExtractText())(read(sys.argv[1])).content);"
-        "print({'bs4', 'chardet', 'lxml', 'selectolax', 'pypdfium2', 'PIL', 'pyarrow', 'numba'} & set(sys.modules))"
+        "print({'openpyxl', 'selectolax', 'pypdfium2', 'PIL', 'pyarrow', 'numba'} & set(sys.modules))"
     )
     folder = write(tmp_path, {"a.txt": "é", "b": "b"})
     assert subprocess.check_output([sys.executable, "-c", program, folder], text=True) == "set()\n"

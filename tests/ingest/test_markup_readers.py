@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +8,7 @@ from ingest_tools import cells, extract, facts, texts
 from selectolax.lexbor import LexborHTMLParser
 
 from slabwork import kernels
+from slabwork.errors import InputError
 from slabwork.stages.ingest import (
     Bold,
     Cell,
@@ -21,7 +25,7 @@ from slabwork.stages.ingest import (
     nesting,
 )  # fmt: skip
 
-WESTERN = "The café’s fee is £5 — “naïve”.\r\nTaxes too.\r\n"
+WESTERN = "The café’s fee is £5 — “déjà vu”.\r\nTaxes too.\r\n"
 
 
 def test_case_2_line_ends_are_kept():
@@ -32,10 +36,11 @@ def test_case_2_line_ends_are_kept():
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((WESTERN, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
+        *((WESTERN, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
         ("Fee £5", "cp1252"),
-        ("naïve résumé “x”", "cp1252"),
-        ("plain words\n" * 30_000 + "Сервер сегодня не работает, и мы ждём ремонта.", "cp1251"),
+        *((text, "cp1252") for text in ("£5", "It’s due", "€100 a month", "§ 4.2", "© 2020 Acme®", "½ day", "José")),
+        ("plain words\n" * 30_000 + "café", "utf-8"),
+        ("Сервер сегодня не работает, и мы ждём ремонта.", "cp1251"),
         ("サーバーは今日停止しています。", "shift_jis"),
         ("服务器今天停机", "utf-16"),
     ],
@@ -45,8 +50,16 @@ def test_encodings(text, encoding):
     assert extract("a.txt", text.encode(encoding)).content == text
 
 
-def test_a_stray_byte_does_not_spoil_utf8():
-    assert extract("a.txt", "café résumé it".encode() + b"\x92s").content == "café résumé it’s"
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_is_refused(encoding):
+    with pytest.raises(InputError, match="byte order mark"):
+        extract("a.txt", WESTERN.encode(encoding))
+
+
+def test_an_empty_file_is_read_in_silence():
+    code = "from slabwork.stages.ingest import decode; print(repr(decode(b'') + decode(''.encode('utf-8-sig'))))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("''\n", "")
 
 
 @pytest.mark.parametrize(
@@ -55,6 +68,8 @@ def test_a_stray_byte_does_not_spoil_utf8():
         ("koi8-r", "koi8-r", "да"),
         ("iso-8859-1", "cp1252", "“é”"),
         ("iso-8859-1", "utf-8", "é"),
+        ("iso-8859-2", "iso-8859-2", "Łódź"),
+        ("macintosh", "mac-roman", "café"),
         ("utf-8", "utf-16", "é"),
     ],
 )

@@ -62,7 +62,7 @@ def zip_members(stream: IO[bytes], budget: Budget) -> Iterator[Member]:
             budget.spend(512)
             name = entry.filename
             if not entry.flag_bits & _UTF8_NAME and not name.isascii():  # macOS writes UTF-8 and does not say so.
-                name = decode(name.encode("cp437", "replace"), "cp437")
+                name = decode(name.encode("cp437", "replace"), "utf-8", "ibm437")
             if not name.endswith(("/", "\\")):
                 yield Member(name.replace("\\", "/"), partial(open_member, entry))
 

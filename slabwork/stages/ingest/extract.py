@@ -14,7 +14,7 @@ from slabwork.slabs import Batch, Slab
 from slabwork.slabs.arrays import bounds_of
 from slabwork.stages.ingest import limits, media
 from slabwork.stages.ingest.annotations import Metadata, Origin
-from slabwork.stages.ingest.decoding import decode, is_binary
+from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.ingest.document import Document, Extracted, Reader, batch_of
 
 _MARKUP = {
@@ -22,6 +22,7 @@ _MARKUP = {
     "text/markdown": "markdown",
     "application/xml": "xml",
     "application/rtf": "rtf",
+    media.FLAT_ODF: "odf:read_flat",
     media.CSV: "table",
     media.MAIL: "mail",
 }
@@ -34,6 +35,7 @@ _MODULES = _MARKUP | {
     **dict.fromkeys((media.ODT, media.ODS, media.ODP), "odf"),
     **dict.fromkeys(media.IMAGES, "image"),
 }
+_BINARY = "It is damaged: it holds binary data, or UTF-16 without a byte order mark. If it is text, save it as UTF-8."
 _PLAIN = frozenset({"", "text/plain", media.JSONL})
 
 
@@ -47,16 +49,16 @@ def _reader(name: str) -> Reader:
 def _extract(data: bytes, kind: str, name: str, ocr_images: bool = True) -> str | Document:
     if kind == media.ROW:
         return data.decode()
+    if media.is_litter(data, name):
+        raise NoTextError("It is a lock file or a folder's settings.")
     if data.startswith(media.SIGNATURES):
         kind = media.by_signature(data, kind, name)
     elif kind in _PLAIN:
-        if 0 in data and is_binary(data):
-            raise InputError("It is damaged: it holds binary data.") if kind else NoTextError("It is a binary file.")
+        if media.is_binary(data):
+            raise InputError(_BINARY) if kind else NoTextError("It is a binary file.")
         if kind or not media.is_page(data):
             return decode(data)
         kind = "text/html"
-    elif name.rpartition("/")[2].startswith(("~$", ".~lock")) and len(data) < 1024:
-        raise NoTextError("It is an office program's lock file.")
     elif kind not in _MARKUP and media.is_page(data):  # Web applications export pages as .doc and .xls.
         if kind == "application/pdf" or kind in media.IMAGES:
             raise InputError("It is damaged: it holds a web page, as a failed download does.")
@@ -67,8 +69,8 @@ def _extract(data: bytes, kind: str, name: str, ocr_images: bool = True) -> str 
         raise InputError(f"There is no reader for its type, {kind}. Save it in a current format, or add a reader.")
     if kind in _MARKUP:
         limits.check(len(data), limits.LARGEST_MARKUP, "bytes")
-        if kind != "application/rtf" and 0 in data and is_binary(data):
-            raise InputError("It is damaged: it holds binary data.")
+        if kind != "application/rtf" and media.is_binary(data):
+            raise InputError(_BINARY)
     try:
         return _reader("image:read_metadata" if kind in media.IMAGES and not ocr_images else _MODULES[kind])(data)
     except RecursionError:

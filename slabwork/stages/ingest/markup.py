@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from html import unescape
 
 import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -41,7 +42,8 @@ def lay_out(markup: str) -> Document:
     spans = np.zeros((len(records), SPAN_COLUMNS), np.int32)
     spans[:, : records.shape[1]] = records
     kinds = records[:, KIND]
-    targets = [_unescape(serialised[a:b]) for a, b in records[kinds == flow.LINK, FIRST : SECOND + 1].tolist()]
+    written = [serialised[a:b] for a, b in records[kinds == flow.LINK, FIRST : SECOND + 1].tolist()]
+    targets = [(unescape(target) if "&" in target else target).strip() for target in written]
     if len(pages := np.flatnonzero(kinds == flow.PAGE)):
         spans[pages, END] = np.append(records[pages[1:], END], len(text))
         spans[pages, BEGIN] = np.minimum(spans[pages, BEGIN], spans[pages, END])
@@ -49,13 +51,6 @@ def lay_out(markup: str) -> Document:
     if len(parts := np.flatnonzero((kinds >= flow.TABLE) & (kinds <= flow.CELL))):
         spans[parts, FIRST:] = place_cells(records[parts])
     return Document(text, (), spans, targets).describe(facts)
-
-
-def _unescape(value: str) -> str:
-    if "&" in value:
-        for entity, character in (("&quot;", '"'), ("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", "\xa0"), ("&amp;", "&")):
-            value = value.replace(entity, character)
-    return value.strip()
 
 
 def _prepare(tree: LexborHTMLParser) -> Iterator[tuple[str, str | None]]:

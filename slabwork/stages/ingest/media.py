@@ -11,6 +11,7 @@ DOCX: Final = f"{_OFFICE}wordprocessingml.document"
 XLSX: Final = f"{_OFFICE}spreadsheetml.sheet"
 PPTX: Final = f"{_OFFICE}presentationml.presentation"
 ODT, ODS, ODP = f"{_OPEN}text", f"{_OPEN}spreadsheet", f"{_OPEN}presentation"
+FLAT_ODF: Final = f"{_OPEN}text-flat-xml"
 ROW: Final = "text/plain; charset=utf-8"
 MAIL, CSV, JSONL, PARQUET = "message/rfc822", "text/csv", "application/jsonl", "application/vnd.apache.parquet"
 ZIP, TAR, MBOX = "application/zip", "application/x-tar", "application/mbox"
@@ -30,8 +31,9 @@ _SUFFIXES = {
     XLSX: "xlsx xlsm xltx",
     PPTX: "pptx pptm ppsx potx",
     ODT: "odt ott",
-    ODS: "ods",
-    ODP: "odp odg",
+    ODS: "ods ots",
+    ODP: "odp otp odg",
+    FLAT_ODF: "fodt fods fodp",
     MAIL: "eml mht mhtml",
     MBOX: "mbox",
     CSV: "csv tsv",
@@ -88,6 +90,9 @@ _BY_START: Mapping[bytes, str] = {
 }
 SIGNATURES = tuple(_BY_START)
 _PACKAGE_PARTS = {"word/document.xml": DOCX, "xl/workbook.xml": XLSX, "ppt/presentation.xml": PPTX, "content.xml": ODT}
+_LITTER = ("~$", ".~lock.", "desktop.ini", "Desktop.ini")
+_HEAD = 1024
+_UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
 
 
@@ -104,18 +109,32 @@ def suffixes_of(kinds: Container[str]) -> tuple[str, ...]:
     return tuple(suffix for suffix, kind in _BY_SUFFIX.items() if kind in kinds)
 
 
+def is_binary(data: bytes) -> bool:
+    """So is UTF-16 without a byte order mark, which `decode` would take for UTF-8 full of NULs."""
+    if data.find(0, 0, _HEAD) < 0:
+        return False
+    import chardet
+
+    return not chardet.detect(data[: 64 * _HEAD].rstrip(b"\0") or b"\0", exclude_encodings=_UNMARKED)["encoding"]
+
+
 def is_page(data: bytes) -> bool:
     return _PAGE_START.match(data) is not None
+
+
+def is_litter(data: bytes, name: str) -> bool:
+    """Whether a file manager or an office program left it beside the documents."""
+    return len(data) < 1024 and name[name.rfind("/") + 1 :].startswith(_LITTER)
 
 
 def by_signature(data: bytes, named: str, name: str) -> str:
     """The type of data that starts with one of the `SIGNATURES`, which outranks its name."""
     kind = next(kind for start, kind in _BY_START.items() if data.startswith(start))
-    if kind == "application/applefile" or named == "application/java-archive" or name.endswith("Thumbs.db"):
+    if kind == "application/applefile" or named == "application/java-archive" or name.lower().endswith("thumbs.db"):
         raise NoTextError("It is a file for the system or a program.")
     if kind == _OLE and "EncryptedPackage".encode("utf-16-le") in data:
         raise InputError("The document is encrypted. Save a copy without the password.")
-    if kind == ZIP and named not in (DOCX, XLSX, PPTX, ODT, ODS, ODP):
+    if kind == ZIP:
         from slabwork.stages.ingest.readers.package import Package
 
         names = Package(data).names

@@ -30,6 +30,7 @@ class Recogniser:
         # Tesseract gets pixels alone: it would take other input for a list of files or addresses to open.
         page.convert("L").save(pixels := io.BytesIO(), "PPM")
         command = ["tesseract", "stdin", "stdout", "-l", os.environ.get("SLABWORK_OCR_LANGUAGES", "eng")]
+        command += ["--psm", "1"]  # Turns a page that was scanned sideways or upside down.
         started = monotonic()
         try:
             done = subprocess.run(

@@ -16,9 +16,8 @@ from slabwork.slabs import Batch, Slab, SlabOf, Strings
 from slabwork.slabs.arrays import bounds_of
 from slabwork.stages.ingest import limits
 from slabwork.stages.ingest.annotations import Metadata, Origin
-from slabwork.stages.ingest.decoding import is_binary
 from slabwork.stages.ingest.files import File, Unreadable, many_system_calls, read_bytes, resolve, walk
-from slabwork.stages.ingest.media import media_type, suffixes_of
+from slabwork.stages.ingest.media import is_binary, media_type, suffixes_of
 from slabwork.stages.ingest.rows import Fields
 from slabwork.stages.ingest.unpacking import CONTAINERS, Unpacked, unpack
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, media
-from slabwork.stages.ingest.decoding import decode, wide_encoding
+from slabwork.stages.ingest.decoding import decode, marked_encoding
 from slabwork.stages.ingest.streams import BLOCK, Budget
 
 _DELIMITERS = ",;\t|"
@@ -75,19 +75,10 @@ def _record(values: Mapping[str, Any], fields: Fields) -> Record | InputError:
 
 def _blocks(stream: io.BufferedReader) -> Iterator[str]:
     """Whole lines, decoded many at a time: one alone has too few letters to tell its encoding by."""
-    if encoding := wide_encoding(stream.peek(BLOCK)):
-        wide = io.TextIOWrapper(stream, encoding, errors="replace", newline="")
-        yield from iter(lambda: _to_line_end(wide).lstrip("\ufeff"), "")
-    else:
-        narrow = io.TextIOWrapper(stream, "latin-1", newline="")
-        for block in iter(lambda: _to_line_end(narrow), ""):
-            yield decode(block.encode("latin-1"))
-
-
-def _to_line_end(text: io.TextIOWrapper) -> str:
-    block = text.read(BLOCK) + text.readline(limits.LONGEST_LINE)
-    limits.check(len(block), limits.LONGEST_LINE, "bytes in a line")
-    return block
+    text = io.TextIOWrapper(stream, marked_encoding(stream.peek(4)) or "latin-1", "replace", newline="")
+    while block := text.read(BLOCK) + text.readline(limits.LONGEST_LINE):  # `text` only finds the line ends.
+        limits.check(len(block), limits.LONGEST_LINE, "bytes in a line")
+        yield decode(block.encode("latin-1")) if text.encoding == "latin-1" else block.removeprefix("\ufeff")
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[str]:

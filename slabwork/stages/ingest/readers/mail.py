@@ -9,7 +9,7 @@ from typing import Any
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import writing
-from slabwork.stages.ingest.decoding import decode
+from slabwork.stages.ingest.decoding import decode, marked_encoding
 from slabwork.stages.ingest.document import Document, from_html
 
 _FACTS = {"subject": "title", "from": "from", "to": "to", "cc": "cc", "date": "date"}
@@ -17,7 +17,7 @@ _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 
 
 def parse(data: bytes) -> EmailMessage:
-    if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):  # An editor has saved it again.
+    if marked_encoding(data):  # An editor has saved it again.
         data = decode(data).encode()
     return email.message_from_bytes(data.lstrip(), policy=email.policy.default)
 
@@ -65,7 +65,7 @@ def read(data: bytes) -> Document:
         elif part.get_content_type() in _ENCRYPTED:
             raise InputError("The mail is encrypted or sealed. Save it decrypted from a mail program.")
         else:
-            text = decode(_content(part), part.get_content_charset())
+            text = decode(_content(part), part.get_content_charset("utf-8"))
             html.append(f"<div>{text}</div>" if part.get_content_subtype() == "html" else writing.paragraphs(text))
     return from_html("".join(html)).describe(facts)
 

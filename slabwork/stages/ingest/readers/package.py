@@ -71,4 +71,8 @@ class Package:
 
     def facts(self) -> Iterator[tuple[str, str | None]]:
         for part in sorted(self.names & {"docProps/core.xml", "meta.xml"}):
-            yield from ((_FACTS[name_of(fact)], fact.text) for fact in self.xml(part).iter() if name_of(fact) in _FACTS)
+            yield from facts_in(self.xml(part))
+
+
+def facts_in(part: Element) -> Iterator[tuple[str, str | None]]:
+    return ((_FACTS[name_of(fact)], fact.text) for fact in part.iter() if name_of(fact) in _FACTS)

@@ -2,41 +2,64 @@
 
 import codecs
 import re
+from bisect import bisect_right
 from contextlib import suppress
 from html import escape
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 from striprtf.striprtf import charset_map, destinations, specialchars
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, writing
-from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.ingest.document import Document, from_html
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n])++)|\\(.)|([{}])", re.DOTALL)
 _HEX = re.compile(rb"\\'(..)")
-_TRANSPARENT = {"field", "fldrslt", "shp", "shpinst", "shptxt", "object", "result", "info"}
-_SINKS = {"listtext": "marker", "pntext": "marker", "footnote": "notes", "fldinst": "field"}
+_TRANSPARENT = {"field", "fldrslt", "shp", "shpinst", "object", "result", "info"}
+_SINKS = {"listtext": "marker", "pntext": "marker", "fldinst": "field"}
+_SINKS |= dict.fromkeys(("footnote", "annotation", "shptxt"), "notes")
 _SINKS |= {name: name for name in ("title", "author", "subject", "keywords")}
 _SINKS |= {f"{edge}{side}": "margins" for edge in ("header", "footer") for side in ("", "l", "r", "f")}
 _SWITCHES = {"b": "b", "i": "i", "ul": "u", "uldb": "u", "v": "hidden", "deleted": "hidden"}
 
 
 def read(data: bytes) -> Document:
-    if not data.lstrip().startswith(b"{\\rtf"):  # An editor has saved it again as text.
-        data = decode(data).encode("ascii", "slabwork.rtf")
-        if not data.lstrip().startswith(b"{\\rtf"):
-            raise InputError("The file is damaged: it does not start as RTF does.")
-    return _Reader().read(data)
+    if not data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{\\rtf"):
+        raise InputError("The file is damaged: it does not start as RTF does.")
+    return _Reader().read(data[data.index(b"{") :])
 
 
-def _as_escapes(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    units = memoryview(error.object[error.start : error.end].encode("utf-16")).cast("H")[1:]
-    return "".join(f"{{\\uc0\\u{unit}}}" for unit in units), error.end
+class _Slot(NamedTuple):
+    """A cell as its row defines it."""
+
+    right: int
+    merge: str
+    """The word that joins it to the cell above or before it."""
 
 
-codecs.register_error("slabwork.rtf", _as_escapes)
+def _merged(rows: list[list[writing.TableCell]], slots: list[list[_Slot]]) -> list[list[writing.TableCell]]:
+    """A cell spans each column whose right edge, in any row, it covers."""
+    edges = sorted({slot.right for row in slots for slot in row})
+    above: dict[int, writing.TableCell] = {}
+    merged = []
+    for row, defined in zip(rows, [*slots, []], strict=True):
+        kept: list[writing.TableCell] = []
+        column = 0
+        for cell, (right, merge) in zip(row, chain(defined, repeat(_Slot(0, ""))), strict=False):
+            cell.columns = max(bisect_right(edges, right) - column, 1)
+            if merge == "clvmrg" and column in above:
+                above[column].rows += 1
+                above[column].html += cell.html
+            elif merge == "clmrg" and kept:
+                kept[-1].columns += cell.columns
+                kept[-1].html += cell.html
+            else:
+                kept.append(cell)
+                above[column] = cell
+            column += cell.columns
+        merged += [kept] if row else []
+    return merged
 
 
 class _Reader:
@@ -47,6 +70,9 @@ class _Reader:
         self.blocks: list[str] = []
         self.cell: list[str] = []
         self.rows: list[list[writing.TableCell]] = [[]]
+        self.slots: list[list[_Slot]] = []  # For each finished row.
+        self.defined: list[_Slot] = []
+        self.merge = ""
         self.encodings: dict[int | None, str] = {None: "cp1252"}
         self.to_skip = 0
 
@@ -69,9 +95,8 @@ class _Reader:
             elif text and self.state["sink"]:
                 raw = _HEX.sub(lambda match: bytes.fromhex(match[1].decode()), text)
                 raw, self.to_skip = raw[self.to_skip :], max(self.to_skip - len(raw), 0)
-                is_literal = not text.isascii()  # Writers escape their code page's bytes.
                 encoding = self.encodings.get(self.state["font"], self.encodings[None])
-                self._write(decode(raw) if is_literal and b"\\" not in text else raw.decode(encoding, "replace"))
+                self._write(raw.decode(encoding, "replace"))
             elif not text:
                 self._control((word or symbol).decode("latin-1"), None if number is None else int(number))
         raise InputError("The file is damaged: it ends before its last group does.")
@@ -111,6 +136,8 @@ class _Reader:
         elif word == "u":
             self._write(chr((number or 0) % 0x10000))
             self.to_skip = state["uc"]
+        elif state["sink"] in ("notes", "margins") and word in ("par", "cell"):
+            self.sinks[state["sink"]].append("<p>")
         elif state["sink"] != "text" or not self._layout(word, number or 0):
             self._write(specialchars.get(word, ""))
 
@@ -132,6 +159,14 @@ class _Reader:
             self.cell = []
         elif word == "row":
             self.rows.append([])
+            self.slots.append(self.defined)
+        elif word == "trowd":
+            self.defined = []
+        elif word in ("clvmrg", "clmrg"):
+            self.merge = word
+        elif word == "cellx":
+            self.defined.append(_Slot(number, self.merge))
+            self.merge = ""
         else:
             return False
         return True
@@ -145,10 +180,10 @@ class _Reader:
         return writing.item(html, self.paragraph.get("ilvl", 0) + 1, number) if marker else f"<p>{html}</p>"
 
     def _end_table(self) -> None:
-        if rows := [row for row in self.rows if row]:
+        if rows := _merged(self.rows, self.slots):
             self.blocks.append(writing.table(writing.with_bold_header(rows)))
         self.blocks += self.cell
-        self.rows, self.cell = [[]], []
+        self.rows, self.slots, self.cell = [[]], [], []
 
     def _document(self) -> Document:
         self._end_table()

@@ -1,12 +1,10 @@
-"""Excel workbooks: for each sheet a page, with its name as a heading and its filled rows and columns as a table."""
+"""Excel workbooks."""
 
 import io
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from decimal import Decimal
-from html import escape
 from typing import Any
 
 from openpyxl import load_workbook
@@ -16,6 +14,7 @@ from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, writing
 from slabwork.stages.ingest.document import Document, from_html
 from slabwork.stages.ingest.readers.package import DAMAGE, Package
+from slabwork.stages.ingest.readers.sheets import sheet_html
 
 # openpyxl reads merged ranges only when it holds a whole sheet as objects.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -30,8 +29,8 @@ def read(data: bytes) -> Document:
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         sheet: Any
         for sheet in book.worksheets:
-            merged = [CellRange(area.decode()) for area in _MERGED.findall(package.read(sheet._worksheet_path))]
-            parts += [writing.PAGE, f"<h1>{escape(sheet.title)}</h1>", writing.table(_rows(_filled(sheet), merged))]
+            part = sheet._worksheet_path
+            parts += [sheet_html(sheet.title, _filled(sheet), _merged(package.read(part))), *_notes(package, part)]
     except InputError:
         raise
     except (*DAMAGE, LookupError, TypeError, OSError, SyntaxError) as error:
@@ -56,6 +55,11 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(value, int) and set(cell.number_format or "") == {"0"}:  # Postcodes and account numbers.
+        return str(value).zfill(len(cell.number_format))
     if isinstance(value, int | float):
         number = Decimal(f"{value:.15g}")  # Excel's own precision.
         is_share = "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
@@ -63,24 +67,13 @@ def _shown(cell: Any) -> str:
     return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
 
 
-def _rows(cells: dict[tuple[int, int], str], merged: list[CellRange]) -> list[list[writing.TableCell]]:
-    rows, columns = sorted({row for row, _ in cells}), sorted({column for _, column in cells})
-    limits.check(len(rows) * len(columns), limits.MOST_CELLS, "cells in a sheet")
-    grid: list[list[writing.TableCell | None]]
-    grid = [[writing.TableCell(cells.get((row, column), "")) for column in columns] for row in rows]
-    for area in merged:
-        down, across = _among(rows, area.min_row, area.max_row), _among(columns, area.min_col, area.max_col)
-        if down and across and (first := grid[down[0]][across[0]]):
-            for row, column in _places(down, across):
-                if (covered := grid[row][column]) and covered is not first:
-                    first.html, grid[row][column] = first.html or covered.html, None
-            first.rows, first.columns = len(down), len(across)
-    return writing.with_bold_header([[cell for cell in row if cell] for row in grid])
+def _merged(xml: bytes) -> Iterator[tuple[range, range]]:
+    for area in map(CellRange, map(bytes.decode, _MERGED.findall(xml))):
+        yield range(area.min_row, area.max_row + 1), range(area.min_col, area.max_col + 1)
 
 
-def _among(kept: list[int], first: int, last: int) -> range:
-    return range(bisect_left(kept, first), bisect_left(kept, last + 1))
-
-
-def _places(down: range, across: range) -> Iterator[tuple[int, int]]:
-    return ((row, column) for row in down for column in across)
+def _notes(package: Package, sheet: str) -> Iterator[str]:
+    """Comments, and the paragraphs of text boxes."""
+    for part in package.related(sheet, "drawing", "comments"):
+        for note in package.xml(part).iter("{*}p", "{*}comment"):
+            yield writing.paragraphs("".join(run.text or "" for run in note.iter("{*}t")))

@@ -7,7 +7,7 @@ from lxml import etree
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits
-from slabwork.stages.ingest.decoding import decode_markup
+from slabwork.stages.ingest.decoding import decode
 from slabwork.stages.ingest.document import Document, from_html
 
 Element: TypeAlias = etree._Element
@@ -40,7 +40,7 @@ def attributes_of(element: Element | None) -> dict[str, str]:
 
 
 def read(data: bytes) -> Document:
-    source = decode_markup(data).strip("\x1a\0 \t\r\n")
+    source = decode(data).strip("\x1a\0 \t\r\n")
     root = parse(source.encode(), "utf-8")
     if name_of(root) == "html":
         return from_html(source)

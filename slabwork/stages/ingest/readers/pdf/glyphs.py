@@ -25,6 +25,8 @@ _ITALIC_NAME = re.compile(rb"ital|oblique|cmti|sfti|[-,.]b?it?$", re.IGNORECASE)
 _ITALIC_FLAG, _FORCE_BOLD_FLAG = 1 << 6, 1 << 18
 _ACCENTS = dict(zip("´`¨ˆ˜¸ˇ˚", "\u0301\u0300\u0308\u0302\u0303\u0327\u030c\u030a", strict=True))
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+RIGHT_TO_LEFT = re.compile(r"\W*[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufefc][^\dA-Za-z]*")
+"""A word in Hebrew or Arabic letters."""
 # PDFium reports a hyphen that ends a line as U+0002.
 _PLAIN = {2: "-", 0xFFFE: "-"} | dict(enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"], 0xFB00))
 
@@ -99,6 +101,8 @@ def words_of(page: pdfium.PdfPage, drawing: Drawing) -> tuple[list[Word], Boxes,
         for first, last, place in zip(starts.tolist(), [*starts[1:].tolist(), len(shown)], places, strict=True):
             word, own = text[numbers[first] : numbers[last - 1] + 1], style_list[first:last]
             word = _with_accents(word, boxes[first:last]) if _ACCENT.search(word) else word
+            if not word.isascii() and RIGHT_TO_LEFT.fullmatch(word) and boxes[first, 0] < boxes[last - 1, 0]:
+                word, own = word[::-1], own[::-1]  # PDFium leaves some as they were drawn.
             cuts = [0, *(n for n in range(1, len(own)) if own[n] != own[n - 1])] if len(set(own)) > 1 else [0]
             html = "".join(
                 tags[own[a]][0] + escape(_plain(word[a:b])) + tags[own[a]][1]

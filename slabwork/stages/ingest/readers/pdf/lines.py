@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median_high
 
 import numpy as np
 
-from slabwork.stages.ingest.readers.pdf.glyphs import Word
+from slabwork.stages.ingest.readers.pdf.glyphs import RIGHT_TO_LEFT, Word
 
 BULLET = re.compile(r"[•◦▪▫●○■□‣⁃∙·➢➤►✓\ue000-\uf8ff]")
 MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{2,5}})[.)]|\d{{1,2}}(?:\.\d{{1,2}})+\.?")
@@ -39,7 +39,15 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    return list(map(Line, groups))
+    return [Line(_as_read(group)) for group in groups]
+
+
+def _as_read(words: list[Word]) -> list[Word]:
+    """PDFium gives neighbouring right-to-left words in either order."""
+    if all(word.text.isascii() for word in words):
+        return words
+    runs = groupby(words, lambda word: bool(RIGHT_TO_LEFT.fullmatch(word.text)))
+    return [word for backward, run in runs for word in (sorted(run, key=lambda word: -word.left) if backward else run)]
 
 
 def in_reading_order(lines: list[Line], height: float) -> list[Line]:
