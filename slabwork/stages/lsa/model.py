@@ -37,7 +37,10 @@ from slabwork.stages.lsa.updating import Changes
 
 REBUILD_SHARE = 0.2
 """A rebuild is due once the documents changed since the build are more than this share of those that it had."""
-_HEADER = ("solver", "local_weight", "global_weight", "normalized", "built_documents", "changed_documents")
+_HEADER = (
+    "solver", "local_weight", "global_weight", "normalized", "built_documents", "changed_documents", "ignored_terms",
+    "text_fields",
+)  # fmt: skip
 _NAMES = ("terms", "documents", "locations")
 _CHAINS = ("reading", "stages")
 
@@ -63,6 +66,8 @@ class LsaModel(Space):
     built_documents: int
     changed_documents: int
     """How many have been added, replaced or removed since the build."""
+    ignored_terms: Sequence[str]
+    """Those that the build left out as too common. They stay out when documents are added."""
     text_fields: Sequence[str]
     """The fields of rows that documents were read from."""
     reading: Sequence[Stage]
@@ -85,14 +90,15 @@ class LsaModel(Space):
             factors.common_term_vectors, weights.global_weights, postings.bounds, postings.documents, postings.counts,
             factors.solver, weights.local_weight, weights.global_weight, factors.normalized,
             built_documents=len(dictionary.documents), changed_documents=0, text_fields=[text_field_of(corpus)],
-            reading=reading, stages=making if makes_terms(making) else (),
+            ignored_terms=updating.too_common(dictionary), reading=reading,
+            stages=making if makes_terms(making) else (),
         )  # fmt: skip
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a folder, whole or not at all. It replaces a model, and nothing else."""
         progress.report("Saving the model")
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        header = {name: parts.pop(name) for name in (*_HEADER, "text_fields")}
+        header = {name: parts.pop(name) for name in _HEADER}
         header |= {name: list(map(to_json, parts.pop(name))) for name in _CHAINS}
         for name in _NAMES:
             parts[f"{name}_points"], parts[f"{name}_bounds"] = attrgetter("points", "bounds")(parts.pop(name))
@@ -103,7 +109,7 @@ class LsaModel(Space):
         """Opens a saved model. If stages of your own made its terms, give that whole pipeline as `stages`."""
         manifest, arrays = storage.read(Path(path))
         reading, making = _chains(manifest, stages, os.fspath(path))
-        parts: dict[str, Any] = {name: manifest[name] for name in (*_HEADER, "text_fields")}
+        parts: dict[str, Any] = {name: manifest[name] for name in _HEADER}
         parts |= {name: Names(arrays.pop(f"{name}_points"), arrays.pop(f"{name}_bounds")) for name in _NAMES}
         parts |= arrays
         return LsaModel(**parts, reading=reading, stages=making)
@@ -193,7 +199,7 @@ class LsaModel(Space):
         """A model with these files or texts folded in. Each replaces any document that has its id or its file."""
         check_known(self.stages)
         corpus = updating.prepared(documents.content, self.reading, self.stages, on_error)
-        arrays, changes = updating.with_documents(self, corpus)
+        arrays, changes = updating.with_documents(self, corpus, self.ignored_terms)
         if not arrays:
             return self, changes
         return replace(

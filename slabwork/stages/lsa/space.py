@@ -126,7 +126,7 @@ class Space:
 
 def taper(rank: int) -> Floats:
     """Weights that fade the dimensions out. A cosine under them blends those of every rank up to this one."""
-    return np.sqrt(1 - np.arange(rank, dtype=np.float32) / rank)
+    return (1 - np.arange(rank, dtype=np.float32) / rank) ** (2 / 3)
 
 
 def vector_lengths(vectors: Floats) -> Floats:

@@ -128,7 +128,8 @@ def _labels(model: Space, groups: list[Rows], terms: int) -> list[list[str]]:
         inside[group] = 1
         here = weights @ inside
         excess = here / len(group) - (everywhere - here) / max(1, len(inside) - len(group))
-        labels.append(model.terms.pick(best(excess, terms, above=0).numbers))
+        leading = model.terms.pick(best(excess, 3 * terms, above=0).numbers)
+        labels.append(sorted(leading, key=str.isdigit)[:terms])  # Bare numbers make a poor label.
     return labels
 
 

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from itertools import pairwise
-from operator import attrgetter
+from itertools import chain, pairwise
+from operator import add, attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slabwork.dsl import Corpus, Stage
 from slabwork.dsl.lifting import OnError
 from slabwork.dsl.running import Step
 from slabwork.errors import InputError
-from slabwork.slabs import SlabOf
+from slabwork.slabs import Lexicon, SlabOf
 from slabwork.slabs.arrays import Mask, Rows, bounds_of, owners
 from slabwork.stages.ingest import ExtractText
 from slabwork.stages.lsa.annotations import Counts, Dictionary
@@ -23,6 +24,7 @@ from slabwork.stages.lsa.postings import narrowest
 from slabwork.stages.lsa.provenance import UNKNOWN, Marks, in_input_order
 from slabwork.stages.lsa.queries import split_chain
 from slabwork.stages.lsa.space import Bag, Space, inverses, slices, vector_lengths
+from slabwork.stages.lsa.tally import Tally
 from slabwork.stages.lsa.weighting import LOCAL_WEIGHTS, global_weights
 
 Arrays = dict[str, Any]
@@ -44,6 +46,24 @@ def marks_of(dictionary: Dictionary) -> Marks:
     return in_input_order(shares, len(dictionary.documents))
 
 
+def too_common(dictionary: Dictionary) -> list[str]:
+    """The terms that were left out though more documents have them than have any that was kept."""
+    backend, most = dictionary.tallies.backend, dictionary.document_frequencies.max()
+    share = most / len(dictionary.documents)
+
+    def frequent(own: Tally) -> list[str]:
+        terms, _, frequencies = own.vocabulary
+        return terms.take(np.flatnonzero(frequencies > share * len(own.ids))).tolist()
+
+    def holders(own: Tally) -> NDArray[Any]:
+        numbers = Lexicon(suspects).find(own.vocabulary.terms)
+        return np.bincount(numbers + 1, own.vocabulary.document_frequencies, len(suspects) + 1)[1:]
+
+    suspects = sorted(set(chain.from_iterable(backend.collect(frequent, dictionary.tallies))))
+    found = np.flatnonzero(backend.reduce(holders, add, dictionary.tallies) > most) if suspects else ()
+    return [suspects[number] for number in found]
+
+
 def fold_in(space: Space, bags: Sequence[Bag], weights: Floats | None = None) -> tuple[Floats, Floats]:
     """The vectors and the scales of new documents. `weights` are the global ones, where they have new terms too."""
     weights = space.global_weights if weights is None else weights
@@ -58,7 +78,7 @@ def fold_in(space: Space, bags: Sequence[Bag], weights: Floats | None = None) ->
     return vectors, scales
 
 
-def with_documents(space: Space, corpus: Corpus[Any]) -> tuple[Arrays, Changes]:
+def with_documents(space: Space, corpus: Corpus[Any], ignored: Sequence[str]) -> tuple[Arrays, Changes]:
     """A replaced document keeps its place, and new ones come last. There are no arrays if nothing changes."""
     counts = CountTerms().annotate(BuildDictionary().annotate(SlabOf(corpus))).one(Counts)
     dictionary, old = counts.dictionary, len(space.documents)
@@ -74,8 +94,9 @@ def with_documents(space: Space, corpus: Corpus[Any]) -> tuple[Arrays, Changes]:
 
     numbers[new] = np.arange(old, total := old + len(added))
     fresh = np.flatnonzero(~same)
-    by_term = counts.by_term()[:, fresh]
-    terms = np.array([space.term_number(term) for term in dictionary.terms])
+    wanted = np.flatnonzero(Lexicon(ignored).find(dictionary.terms) < 0)
+    words, by_term = dictionary.terms.take(wanted), counts.by_term()[wanted][:, fresh]
+    terms = np.array([space.term_number(word) for word in words], np.int64)
     unknown = np.flatnonzero(terms < 0)
     terms[unknown] = np.arange(len(space.terms), len(space.terms) + len(unknown))
     weights = np.concatenate([space.global_weights, global_weights(space.global_weight, by_term[unknown], total)])
@@ -108,7 +129,7 @@ def with_documents(space: Space, corpus: Corpus[Any]) -> tuple[Arrays, Changes]:
         rows.data.astype(narrowest(rows.data)),
         (terms[rows.indices], numbers[fresh][owners(rows.indptr.astype(np.int64))]),
     )
-    all_terms = Names.concatenate([space.terms, Names.of(dictionary.terms.take(unknown))])
+    all_terms = Names.concatenate([space.terms, Names.of(words.take(unknown))])
     return arrays | _term_arrays(space, all_terms, weights, postings + _matrix(own, postings.shape)), changes
 
 
@@ -126,8 +147,9 @@ def without_documents(space: Space, numbers: Rows) -> Arrays:
 
 def prepared(corpus: Corpus[Any], reading: Sequence[Stage], making: Sequence[Stage], on_error: OnError) -> Corpus[Any]:
     """The corpus with a model's stages, less those that read files if it holds text."""
-    first = next(iter(corpus._source.entries()), None)
-    if isinstance(first, SlabOf) and not first.id:
+    entries = iter(corpus._source.entries())
+    first = next(entries, None)
+    if isinstance(first, SlabOf) and not all(slab.id for slab in chain([first], entries)):
         raise InputError('A document that is added needs an id. Give it one: Slab(text, id="...").')
     is_text = split_chain(corpus.stages)[0] or (isinstance(first, SlabOf) and isinstance(first.content, str))
     stages = making if is_text else [*(reading or [ExtractText()]), *making]
