@@ -108,6 +108,8 @@ class LsaModel(Space):
     def load(path: str | os.PathLike[str], *, stages: Stage | None = None) -> "LsaModel":
         """Opens a saved model. If stages of your own made its terms, give that whole pipeline as `stages`."""
         manifest, arrays = storage.read(Path(path))
+        if missing := sorted({*_HEADER, *_CHAINS} - set(manifest)):
+            raise storage.damaged(Path(path), f"its manifest lacks {missing[0]}")
         reading, making = _chains(manifest, stages, os.fspath(path))
         parts: dict[str, Any] = {name: manifest[name] for name in _HEADER}
         parts |= {name: Names(arrays.pop(f"{name}_points"), arrays.pop(f"{name}_bounds")) for name in _NAMES}
