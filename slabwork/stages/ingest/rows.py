@@ -3,20 +3,18 @@
 import csv
 import io
 import json
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, media
 from slabwork.stages.ingest.decoding import decode, marked_encoding
+from slabwork.stages.ingest.dialects import DELIMITERS, csv_reader, delimiter_of, first_rows, is_quoted
 from slabwork.stages.ingest.streams import BLOCK, Budget
 
-_DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
-_HEADER_WITHIN = 30  # Rows; exports put a title and notes above it.
 _BLANK = " \t\r\n\x1a\0\ufeff"
 
 
@@ -112,46 +110,12 @@ def _json(line: str) -> dict[str, Any] | InputError:
     return values if isinstance(values, dict) else InputError("The line is not a JSON object.")
 
 
-def csv_reader(lines: Iterable[str], delimiter: str, *, strict: bool, quoted: bool = True) -> Any:
-    if csv.field_size_limit() < limits.LONGEST_LINE:
-        csv.field_size_limit(limits.LONGEST_LINE)  # It is global, and 128 KiB would refuse a long document.
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quoting)
-
-
-def is_quoted(head: str, delimiter: str) -> bool:
-    """Many writers of TSV take a quote for a letter like any other."""
-    if delimiter == "\t":
-        try:
-            deque(csv_reader(io.StringIO(head, newline=""), delimiter, strict=True), maxlen=0)
-        except csv.Error as error:
-            return "end of data" in str(error) and len(head) > BLOCK // 8  # Our own cut, perhaps.
-    return True
-
-
-def _first_rows(head: str, delimiter: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        rows.extend(islice(csv_reader(io.StringIO(head, newline=""), delimiter, strict=False), _HEADER_WITHIN))
-    return rows
-
-
-def delimiter_of(head: str) -> str:
-    """The one that cuts most rows into the same number of fields. `csv.Sniffer` trips on titles and on prose."""
-
-    def evenness(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in _first_rows(head, delimiter) if len(row) > 1)
-        return max(((times, width) for width, times in widths.items()), default=(0, 0))
-
-    return max(_DELIMITERS, key=evenness)
-
-
 def _header(head: str, fields: Fields) -> tuple[str, int, list[str]]:
     """The delimiter, the number of the row that names the text field, and its names."""
     found = []
-    for delimiter in _NO_DELIMITER + _DELIMITERS:
+    for delimiter in _NO_DELIMITER + DELIMITERS:
         widest = 0
-        for number, row in enumerate(_first_rows(head, delimiter)):
+        for number, row in enumerate(first_rows(head, delimiter)):
             filled = sum(bool(value.strip()) for value in row)
             # Below a row as full as itself, it is data that happens to hold the word.
             if _find(row, fields.text) is not None and (filled > widest or _find(row, fields.id) is not None):
@@ -159,7 +123,7 @@ def _header(head: str, fields: Fields) -> tuple[str, int, list[str]]:
                 break
             widest = max(widest, filled)
     if not found:
-        rows = _first_rows(head, delimiter_of(head))
+        rows = first_rows(head, delimiter_of(head))
         raise NoTextFieldError.among(max(rows, key=lambda row: sum(map(bool, row)), default=[]), fields.text)
     return max(found, key=lambda candidate: len(candidate[2]))
 

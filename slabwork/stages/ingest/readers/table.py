@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from slabwork.errors import InputError
 from slabwork.stages.ingest import limits, writing
 from slabwork.stages.ingest.decoding import decode
+from slabwork.stages.ingest.dialects import csv_reader, delimiter_of, is_quoted
 from slabwork.stages.ingest.document import Document, from_html
-from slabwork.stages.ingest.rows import csv_reader, delimiter_of, is_quoted, text_of
+from slabwork.stages.ingest.rows import text_of
 
 
 def read(data: bytes) -> Document:
