@@ -36,6 +36,7 @@ def lsa() -> None:
     def peer() -> object:
         return [index[vectors[first : first + 256]] for first in range(0, len(vectors), 256)]
 
+    rivals: dict[str, Callable[[], Cost]]
     rivals = {"gensim, given the vectors": partial(call, peer), "lsa": ours("lsa"), "hybrid": ours("hybrid")}
     race(f"{len(queries)} queries", rivals, arguments.rounds)
 

@@ -75,6 +75,12 @@ def test_a_changed_or_missing_source_gives_no_passage(folder):
     assert model.text("soup.txt") == "Lentil soup simmers."
 
 
+def test_a_similar_document_is_shown_by_its_opening(folder):
+    (hit,) = model_of_files(folder).similar("soup.txt", passages=True)
+    assert (hit.passage.begin, hit.passage.marks) == (0, ())
+    assert STORY.startswith(hit.passage.text + " ")
+
+
 def test_documents_from_memory_have_no_location():
     assert first(model_of(["red fox", "red hen"]), "fox")[2:] == ("", None)
 

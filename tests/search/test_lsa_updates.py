@@ -86,7 +86,7 @@ def test_wrong_changes_are_refused(model, tmp_path):
     with pytest.raises(InputError, match="needs an id"):
         model.add(Corpus.of([Slab[str]("disk", id="named"), Slab[str]("disk")]))
     (tmp_path / "rows.jsonl").write_text('{"id": "good", "text": "disk"}\n{broken')
-    with pytest.raises(StageError, match="rows.jsonl:2"):
+    with pytest.raises(StageError, match=r"rows\.jsonl:2"):
         model.add(read(tmp_path))
     assert model.add(read(tmp_path), on_error="skip")[1].added == ["good"]
 

@@ -1,7 +1,8 @@
 """Long lists of strings that are saved, opened and searched without becoming Python objects."""
 
+import codecs
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, overload
 
@@ -17,7 +18,7 @@ class Names(Sequence[str]):
 
     def __init__(self, points: NDArray[Any], bounds: Rows) -> None:
         self.points, self.bounds = points, bounds
-        self._encoding = "latin-1" if points.itemsize == 1 else "utf-32-le"
+        self._decode = codecs.latin_1_decode if points.itemsize == 1 else codecs.utf_32_le_decode
 
     @staticmethod
     def of(strings: Sequence[str]) -> "Names":
@@ -42,10 +43,10 @@ class Names(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | list[str]:
         if isinstance(index, slice):
             return self.pick(np.arange(*index.indices(len(self))))
-        return self._at(range(len(self))[index])
+        return self._reader()(range(len(self))[index])
 
     def __iter__(self) -> Iterator[str]:
-        text = str(self.points.data, self._encoding, "surrogatepass")
+        text = self._decode(self.points.data, "surrogatepass")[0]
         return (text[first:last] for first, last in pairwise(self.bounds.tolist()))
 
     def __eq__(self, other: object) -> bool:
@@ -55,9 +56,7 @@ class Names(Sequence[str]):
         return repr(list(self))
 
     def pick(self, numbers: Rows | Ints) -> list[str]:
-        points, encoding = self.points.data, self._encoding
-        edges = zip(self.bounds[numbers].tolist(), self.bounds[numbers + 1].tolist(), strict=True)
-        return [str(points[first:last], encoding, "surrogatepass") for first, last in edges]
+        return list(map(self._reader(), numbers.tolist()))
 
     def take(self, numbers: Rows) -> "Names":
         entries, bounds = runs(self.bounds, numbers)
@@ -69,12 +68,13 @@ class Names(Sequence[str]):
 
     def find(self, string: str, order: Ints) -> int:
         """A string's number, or -1."""
-        place = bisect_left(order.data, string, key=self._at)
-        return int(order[place]) if place < len(order) and self._at(order.item(place)) == string else -1
+        place = bisect_left(numbers := order.data, string, key=(read := self._reader()))
+        return numbers[place] if place < len(order) and read(numbers[place]) == string else -1
 
-    def _at(self, number: int) -> str:
-        edge = self.bounds.item
-        return str(self.points.data[edge(number) : edge(number + 1)], self._encoding, "surrogatepass")
+    def _reader(self) -> Callable[[int], str]:
+        """Through memory views, which are indexed several times faster than arrays."""
+        points, bounds, decode = self.points.data, self.bounds.data, self._decode
+        return lambda number: decode(points[bounds[number] : bounds[number + 1]], "surrogatepass")[0]
 
 
 def runs(bounds: Rows, numbers: Rows) -> tuple[Rows, Rows]:

@@ -42,10 +42,11 @@ def find_passages(
     stages: Sequence[Stage], query: str, weights: Mapping[str, float], texts: Sequence[str]
 ) -> list[Passage]:
     """A passage of each text. `weights` says what each of the query's terms is worth."""
+    if not weights:
+        return [_passage(text, [], weights) for text in texts]
     # Stages run only on the distinct words that could match. Whole documents would cost more than the search.
     sieve = _sieve(query, list(weights))
-    candidates = [[chunk for chunk in set(text.split()) if sieve.search(_plain(chunk))] for text in texts]
-    chunks = sorted({chunk for own in candidates for chunk in own})
+    chunks = [chunk for chunk in {chunk for text in texts for chunk in text.split()} if sieve.search(_plain(chunk))]
     found = {
         chunk: [_Match(*term) for term in terms if term[2] in weights]
         for chunk, terms in zip(chunks, spanned_terms(stages, chunks), strict=True)

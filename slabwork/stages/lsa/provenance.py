@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 from slabwork.dsl import Stage
 from slabwork.dsl.running import Report, Step, run_steps
 from slabwork.slabs import Batch, Slab
-from slabwork.slabs.arrays import Rows, bounds_of
+from slabwork.slabs.arrays import Rows, bounds_of, owners
 from slabwork.stages.ingest import Origin, reread
 from slabwork.stages.lsa.names import Names
 
@@ -32,11 +32,12 @@ def fingerprint(text: str) -> int:
 def marks(batch: Batch[Slab[str]]) -> Marks:
     locations = [""] * len(batch)
     if origins := batch.get(Origin):
-        table, here = origins.table, os.path.join(os.getcwd(), "")
-        found = table.strings("location").tolist()
-        for number in np.flatnonzero(np.diff(table.bounds)).tolist():
-            location = found[table.bounds.item(number)]
-            locations[number] = location if os.path.isabs(location) else here + location.removeprefix("./")
+        here, bounds = os.path.join(os.getcwd(), ""), origins.table.bounds
+        found = origins.table.strings("location").tolist()
+        # Three characters tell whether a path is absolute, on any system.
+        prefixes = {start: "" if os.path.isabs(start) else here for start in {location[:3] for location in found}}
+        for number, location in zip(owners(bounds).tolist(), found, strict=True):
+            locations[number] = prefixes[location[:3]] + location.removeprefix("./")
     return Marks(Names.of(locations), np.fromiter(map(fingerprint, batch.contents()), np.uint64, len(batch)))
 
 
