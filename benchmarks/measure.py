@@ -37,13 +37,14 @@ def call(function: Callable[[], object]) -> Cost:
     return Cost(perf_counter() - started)
 
 
+def medians(rivals: Sequence[Callable[[], Cost]], rounds: int) -> list[Cost]:
+    runs = zip(*([run() for run in rivals] for _ in range(rounds)), strict=True)
+    return [Cost(median(cost.seconds for cost in own), median(cost.megabytes for cost in own)) for own in runs]
+
+
 def race(title: str, rivals: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
     """Prints each rival's medians as a Markdown table. The first rival is the baseline."""
-    runs = [{name: run() for name, run in rivals.items()} for _ in range(rounds)]
-    costs = {
-        name: Cost(median(run[name].seconds for run in runs), median(run[name].megabytes for run in runs))
-        for name in rivals
-    }
+    costs = dict(zip(rivals, medians(list(rivals.values()), rounds), strict=True))
     baseline = next(iter(costs.values()))
     print(f"\n| {title} | Seconds | Speed | Peak MB |\n|---|---|---|---|")
     for name, cost in costs.items():
