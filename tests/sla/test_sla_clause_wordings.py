@@ -14,7 +14,8 @@ PROMISES = [
     ("Availability shall not fall below 99.8% in any billing cycle.", "99.8", "month"),
     ("The Service Level is 99.99%. It is calculated for each calendar month.", "99.99", "month"),
     ("Uptime: ≥ 99.7% (over the trailing 365 days)", "99.7", "year"),
-    ("The Services shall be operational at least ninety-nine and one-half percent (99.5%) of each month.", "99.5", "month"),
+    ("The Services shall be operational at least ninety-nine and one-half percent (99.5%) of each month.", "99.5",
+     "month"),
     ("We offer a 99.95% SLA on all paid accounts.", "99.95", None),
     ("We aim for 99.9% uptime, 24 hours a day, 365 days a year.", "99.9", None),
     ("We commit to 99.9% uptime each quarter. Credits are a share of the monthly fee.", "99.9", "quarter"),
@@ -23,7 +24,8 @@ PROMISES = [
     ("If you are on a paid plan, we guarantee 99.9% uptime over any 30-day period.", "99.9", "month"),
     ("## Uptime\n\nOur monthly target:\n\n99.95%", "99.95", "month"),
     ("| Metric | Target |\n|--|--|\n| Monthly uptime | 99.9% |\n| Durability | 99.999999999% |", "99.9", "month"),
-    ("| Term | Value |\n|--|--|\n| Target Uptime | 99.5% |\n| Measurement period | Calendar quarter |", "99.5", "quarter"),
+    ("| Term | Value |\n|--|--|\n| Target Uptime | 99.5% |\n| Measurement period | Calendar quarter |", "99.5",
+     "quarter"),
     ("Data is 99.999999999% durable and 99.9% available over a given year.", "99.9", "year"),
     ("We promise 99.9% monthly uptime. Uptime is 100% minus the share of minutes down.", "99.9", "month"),
     ("We promise 99.9% monthly uptime. For example, 432 minutes down is an uptime of 99%.", "99.9", "month"),
@@ -66,7 +68,8 @@ def test_each_promise_has_its_plan(text):
         ("Our Recovery Time Objective is 4 hours.", ("recovery time", "4", "hour", None)),
         ("RPO: 15 minutes", ("recovery point", "15", "minute", None)),
         ("We respond to Severity 1 tickets within 30 minutes.", ("support response", "30", "minute", "Severity 1")),
-        ("| Priority | First response |\n|--|--|\n| High | 2 business hours |", ("support response", "2", "business hour", "High")),
+        ("| Priority | First response |\n|--|--|\n| High | 2 business hours |", ("support response", "2",
+         "business hour", "High")),
     ],
 )  # fmt: skip
 def test_other_metrics(text, expected):
@@ -108,7 +111,8 @@ def test_the_cap(text, expected):
 CLAIMS = {
     "Credit requests must be made within 30 days after the end of the month.": "30 day: period end",
     "To get a credit, open a ticket within seven (7) days of the outage.": "7 day: incident",
-    "Claims must reach us no later than 10 business days after the incident is resolved.": "10 business day: incident end",
+    "Claims must reach us no later than 10 business days after the incident is resolved.":
+        "10 business day: incident end",
     "You have 14 days from the date of the invoice to ask for a credit.": "14 day: invoice",
     "Within 72 hours of the downtime, Customer must request the credit in writing.": "72 hour: incident",
     "We must receive your claim by the end of the following calendar month.": "1 month: period end",
@@ -121,7 +125,8 @@ CLAIMS = {
     "Report the outage within 24 hours, and submit your credit claim within 30 days of it.": "30 day: None",
     "Notify us of an outage within 5 days. Then request the credit within 45 days of month-end.": "45 day: period end",
     "We will apply the credit within 60 days of your request. Ask within 20 days of the incident.": "20 day: incident",
-    "To receive a credit you must:\n\n- be paid up\n- email us within 5 working days of the failure": "5 business day: incident",
+    "To receive a credit you must:\n\n- be paid up\n- email us within 5 working days of the failure":
+        "5 business day: incident",
     "Credits must be claimed within 90 days following the quarter in which they arose.": "90 day: period end",
     "Customer must notify us within 30 days from the time it becomes eligible for a credit.": "30 day: eligibility",
     "| Term | Value |\n|--|--|\n| Claim window | 21 days |": "21 day: None",

@@ -73,7 +73,8 @@ LAYOUTS = [
      "6 hours if m < 10; 1 day if 10 <= m <= 59; 3 days if 60 <= m <= 120; 7 days if 120 <= m"),
     ("| Total unavailability | Credit |\n|--|--|\n| 44 minutes to 1 hour 30 minutes | 5% |\n| More than 90 min | 15% |",
      "5% if 44 <= m <= 90; 15% if 90 < m"),
-    ("| Downtime (minutes) | Credit |\n|--|--|\n| 44-120 | 5% |\n| >120 | 15% |", "5% if 44 <= m <= 120; 15% if 120 < m"),
+    ("| Downtime (minutes) | Credit |\n|--|--|\n| 44-120 | 5% |\n| >120 | 15% |",
+     "5% if 44 <= m <= 120; 15% if 120 < m"),
     ("Credits:\n\n- 99% to < 99.9%: 10%\n- Below 99%: 25%", TWO),
     ("Our credits are:\n\n- Below 99.9% - 10%\n- Below 99% - 25%", NESTED),
     ("Our credits are:\n\n1. 10% when uptime is under 99.9%\n2. 25% when uptime is under 99%", NESTED),
@@ -90,7 +91,8 @@ LAYOUTS = [
     ("If uptime is under 99.9%, we credit 10% of the fee, up to a maximum of 50% a year.", "10% if a < 99.9"),
     ("An outage of more than 1 hour earns a credit of one day of service. An outage of more than 4 hours earns "
      "a credit of three days of service.", "1 day if 60 < m; 3 days if 240 < m"),
-    ("Credits:\n\n- below 99.9% uptime: 1 day credit\n- below 99% uptime: 3 days credit", "1 day if a < 99.9; 3 days if a < 99"),
+    ("Credits:\n\n- below 99.9% uptime: 1 day credit\n- below 99% uptime: 3 days credit",
+     "1 day if a < 99.9; 3 days if a < 99"),
     ("Credits:\n\n- 99.9% - 100%: no credit\n- 99% - 99.89%: 10% credit\n- 0% - 98.99%: 25% credit",
      "10% if 99 <= a <= 99.89; 25% if 0 <= a <= 98.99"),
 ]  # fmt: skip
@@ -124,17 +126,24 @@ def test_a_table_that_lost_its_markup(table):
 
 
 RATES = [
-    ("We credit 5% of the monthly fee for each 30 minutes of downtime, up to 100% of the fee.", "5% per 30 minutes", None, None),
-    ("For every full hour of unavailability, you receive one day of service credit.", "1 day per 60 minutes", None, False),
+    ("We credit 5% of the monthly fee for each 30 minutes of downtime, up to 100% of the fee.", "5% per 30 minutes",
+     None, None),
+    ("For every full hour of unavailability, you receive one day of service credit.", "1 day per 60 minutes",
+     None, False),
     ("You get a day's credit per hour of outage or part thereof.", "1 day per 60 minutes", None, True),
     ("A credit of 1/30th of the monthly charge is due for each hour of downtime.", "1 day per 60 minutes", None, None),
     ("We refund five percent (5%) for each half hour of downtime beyond the first 45 minutes.",
      "5% per 30 minutes after 45 minutes", "threshold", None),
-    ("We credit 2% of the fee for each hour of downtime in excess of the permitted amount.", "2% per 60 minutes", "commitment", None),
-    ("If an outage lasts more than 15 minutes, we credit 3% for each hour of it.", "3% per 60 minutes after 15 minutes", "start", None),
-    ("For each 0.1% that uptime falls below 99.9%, the credit is 5% of the monthly fee.", "5% per 0.1%", "commitment", None),
-    ("We credit 10% of the fee for each full percentage point below the guaranteed uptime.", "10% per 1%", "commitment", False),
-    ("We will credit your account with ten times the cost of the time that the service was down.", "10 times the downtime", None, None),
+    ("We credit 2% of the fee for each hour of downtime in excess of the permitted amount.", "2% per 60 minutes",
+     "commitment", None),
+    ("If an outage lasts more than 15 minutes, we credit 3% for each hour of it.",
+     "3% per 60 minutes after 15 minutes", "start", None),
+    ("For each 0.1% that uptime falls below 99.9%, the credit is 5% of the monthly fee.", "5% per 0.1%", "commitment",
+     None),
+    ("We credit 10% of the fee for each full percentage point below the guaranteed uptime.", "10% per 1%",
+     "commitment", False),
+    ("We will credit your account with ten times the cost of the time that the service was down.",
+     "10 times the downtime", None, None),
     ("Your credit is 25x the duration of the outage.", "25 times the downtime", None, None),
     ("You get a pro-rated credit for the downtime.", "1 times the downtime", None, None),
 ]  # fmt: skip
@@ -161,7 +170,8 @@ BY_PLAN = [
     f"## Gold\n\n{TABLE.format('99.99%', '99.9%')}## Silver\n\n{TABLE.format('99.5%', '98%')}",
     f"**Gold**\n\n{TABLE.format('99.99%', '99.9%')}**Silver**\n\n{TABLE.format('99.5%', '98%')}",
     f"These credits apply to Gold:\n\n{TABLE.format('99.99%', '99.9%')}For Silver, the credits are:\n\n{TABLE.format('99.5%', '98%')}",
-    "We promise 99.99% uptime for Gold and 99.5% for Silver.\n\n" + TABLE.format("99.99%", "99.9%") + "And:\n\n" + TABLE.format("99.5%", "98%"),
+    "We promise 99.99% uptime for Gold and 99.5% for Silver.\n\n" + TABLE.format("99.99%", "99.9%") + "And:\n\n" +
+    TABLE.format("99.5%", "98%"),
     "## Credits\n\nGold:\n\n- below 99.99%: 10%\n- below 99.9%: 30%\n\nSilver:\n\n- below 99.5%: 10%\n- below 98%: 30%",
 ]  # fmt: skip
 

@@ -87,6 +87,8 @@ class Credit(Fact):
     """Whether a unit that is begun is paid in full."""
     per_outage: bool | None = None
     """Whether each outage is priced alone."""
+    once_a_day: bool | None = None
+    """Whether a rate pays at most one step a day."""
 
 
 class Condition(Fact):
@@ -97,6 +99,8 @@ class CreditCap(Condition):
     value: Decimal
     unit: str
     scope: str | None = None
+    period: str | None = None
+    """`year` where it is a share of a year's fees."""
 
 
 class ClaimWindow(Condition):

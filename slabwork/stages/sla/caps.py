@@ -10,8 +10,8 @@ from slabwork.stages.sla.scopes import distinctive, named_plan
 from slabwork.stages.sla.units import plain
 
 _CAP = rule(
-    r"\b(?:not|no|never|cannot|nor)\b(?:(?!\b(?:if|unless|when|until)\b)[^.;]){0,200}?"
-    r"\b(?:exceed\w*+|(?:more|greater|higher) (?:in \w++ )?than|in excess of|go (?:above|beyond))"
+    r"(?:\b(?:not|no|never|cannot|nor)|n't)\b(?:(?!\b(?:if|unless|when|until)\b)[^.;]){0,200}?"
+    r"\b(?:exceed\w*+|(?:more|greater|higher) (?:in \w++ )?than|in excess of|(?:go|cumulative|accrue) (?:above|beyond))"
     r"|\b(?:cap(?:ped|s)?|(?<!not\s)limit(?:ed)? (?:to|of|is)|(?P<far>max(?:imum)?(?! available))|up to|at most"
     r"|ceiling)\b"
 )
@@ -22,13 +22,15 @@ _SHARE_IN_WORDS = rule(
 )
 _COPULA = rule(r"(?! of\b)[^.;]{0,220}?(?:\b(?:is|be|equals?)\b(?! (?:issued|granted|given|paid|applied|entitled))|:)")
 _BEFORE_AMOUNT = rule(
-    r"(?:[\s,:(]|\b(?:an?|the|of|to|at|is|in|total|aggregate|amount|sum|value|maximum|equal|equivalent|service|credits?"
+    r"(?:[\s,:(]|\b(?:an?|the|of|to|at|for|is|in|total|aggregate|amount|sum|value|maximum|equal|equivalent|service"
+    r"|credits?"
     r"|limited|capped|overall|combined|cumulative|monthly|refund|us)\b)*+"
 )
 _SERVICE_TIME = rule(rf"(?:'s?|s')? (?!to\b)~(?:service|credit|{FEE})| (?:[.,;)]|$|per\b|in\b|for\b)")
 _LONG_RUN = rule(r"(?:12|twelve)\W{0,8}+(?:12\W++)?month|annual|\byear")
 _LIABILITY = rule(r"liab|damages|indemn")
 _OF_FEES = rule(rf"(?:'s?|s')? ~{FEE}")
+_OF_A_YEAR = rule(r"%\)? of (?:[\w']++ ){0,3}?(?:annual|yearly|year's)")
 _LIMITS = ("exceed", "than", "excess", "cap", "limit", "max", "up to", "most", "ceiling", "above", "beyond")
 _PER_OUTAGE = rule(r"\b(?:per|each|single|any one|individual) (?:\w++ )?(?:incident|outage|event|day\b)")
 
@@ -43,7 +45,7 @@ def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
         return
     for cue in _CAP.finditer(words):
         start = passage.clause.begin + cue.end()
-        if "terminat" in words[: cue.end()]:
+        if "terminat" in words[: cue.end()] or (cue[0] == "up to" and not own):
             return
         if cue["far"] and not passage.quantities and passage.row[:1] == [passage] and len(passage.row) > 1:
             amounts = [(cell, _after_limit(cell)) for cell in passage.row[1:]]
@@ -65,7 +67,8 @@ def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
                 partial = bool(_LONG_RUN.search(words) or _PER_OUTAGE.search(words, max(cue.start() - 60, 0)))
                 doubt = 2 * (cue[0] == "up to") + partial + 2 * (not own) + 2 * liability + (amount[1] != "percent")
                 where = evidence(content, passage.clause, holder.clause)
-                yield doubt, CreditCap(**where, value=amount[0], unit=amount[1], scope=_scope(holder, len(amounts)))
+                scope, period = _scope(holder, len(amounts)), "year" if _OF_A_YEAR.search(words, cue.end()) else None
+                yield doubt, CreditCap(**where, value=amount[0], unit=amount[1], scope=scope, period=period)
 
 
 def _after_limit(cell: Passage) -> tuple[Decimal, str] | None:

@@ -12,7 +12,7 @@ from slabwork.stages.sla.units import MINUTES
 
 _ASKING = rule(
     r"\b(?:request|claim|submi|appl(?:y|ication)(?! (?:the|any|a|such|each|to|it|them|only|service|credit))|ask\b"
-    r"|fil(?:e|ed|ing)\b|lodg|demand|invoke)"
+    r"|fil(?:e|ed|ing)\b|lodg|complain|demand|invoke)"
 )
 _TELLING = rule(
     r"\b(?:notif|notice|report|contact|ticket|inform\b|e-?mail|writ|open\b|rais|tell\b|let us know|receive[ds]? by"
@@ -25,12 +25,14 @@ _GRANTING = rule(
     r"|(?:will|shall) (?:credit|refund|provide|notify|inform|confirm))"
 )
 _BY_PROVIDER = rule(
-    r"\b(?:will|shall) (?:[\w']++,? ){0,5}?(?:process|review|respond|evaluate|issue|apply (?:the|any|a)|pay|verify"
+    r"\b(?:(?:will|shall) (?:[\w']++,? ){0,5}?|we )(?:process|reply|review|respond|evaluate|issue|apply (?:the|any|a)"
+    r"|pay|verify"
     r"|validate|acknowledge|assess|investigate|be (?:issued|applied|paid|credited|processed|reviewed))\b(?:(?!must"
     r"|provided|\bif\b|request(?:s|ed) (?:it|them|one)|should)[^;])*$"
 )
 _DEADLINE = rule(
-    r"(?:within|later than|more than|ha(?:ve|s)|up to|before|inside|older than|after|deadline ~|window ~|by|in"
+    r"(?:within|at the latest|later than|more than|ha(?:ve|s)|up to|before|inside|older than|after|deadline ~"
+    r"|window ~|by|in"
     r"|maximum of|:) (?:a period of |a maximum of |the (?:first |next |following )?)?$"
 )
 _LATE = rule(
@@ -68,7 +70,7 @@ _ENDED = rule(
     r" ~(?:has been|is|was|being|has|have been) (?:corrected|resolved|restored|fixed|closed|remedied|ended)"
     r"| (?:ends|ended)\b"
 )
-_LEAVING = rule(r"terminat|cancel|dispute|money.back|arbitrat|infring")
+_LEAVING = rule(r"terminat|cancel|dispute|money.back|arbitrat|infring|purchase|sign-? up")
 _NEARBY = 5000
 
 
@@ -141,5 +143,6 @@ def claim_windows(content: str, passage: Passage, anchors: Sequence[int]) -> Ite
             continue
         stray = _far_from(anchors, begin) and not passage.near(reach, 0, AVAILABILITY, DOWNTIME, SERVICE_LEVEL)
         doubt = 2 * (not _ASKING.search(words)) + (act is _TELLING) + (not own)
-        doubt += 5 * (stray and "service credit" not in words) + 3 * bool(_LEAVING.search(words))
+        doubt += 5 * (stray and "service credit" not in words)
+        doubt += (3 if "credit" in words or "compensat" in words else 5) * bool(_LEAVING.search(words))
         yield doubt, ClaimWindow(**evidence(content, passage.clause), value=value, unit=unit, event=event)

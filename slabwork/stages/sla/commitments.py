@@ -112,7 +112,8 @@ def _in_prose(content: str, passage: Passage) -> Iterator[_Found]:
         elif _promises_availability(passage, quantity):
             above = passage.previous if passage.is_fragment else None
             label = distinctive(above.clause.text) if above and above.is_fragment and not above.quantities else None
-            names = [*phrases_near(passage, quantity.begin, quantity.end, since), label, distinctive(passage.heading)]
+            names = [*phrases_near(passage, quantity.begin, quantity.end, since), label]
+            names.insert(2, distinctive(passage.heading))
             yield _Found(_commitment(where, metric, quantity, passage.words, quantity.begin - where["begin"]), names)
             since = quantity.end
 
@@ -139,7 +140,7 @@ class _Table:
             return
         for quantity in candidate_figures(cell):
             metric = next((m for m in self._metrics(cell, quantity, header, label) if suits(m, quantity)), None)
-            if metric is None or (metric == "availability" and not self._is_promise(header, label, labels)):
+            if metric is None or (metric == "availability" and not self._is_promise(cell, header, labels)):
                 continue
             names = [first_line(other) for other in labels[:2]]
             if metric != "availability" and labels:
@@ -168,11 +169,15 @@ class _Table:
             return []
         return [metric_in(self.grid.header(0)), metric_in(self.grid.cells[0].lead_in(2), last=True)]
 
-    def _is_promise(self, header: str, label: str, labels: Sequence[Passage]) -> bool:
+    def _is_promise(self, cell: Passage, header: str, labels: Sequence[Passage]) -> bool:
         """In a table of credits, a lone figure is a threshold, unless it is called a promise or is a plan's."""
-        if not (self.tiered or self.paying) or PROMISING.search(f"{header} {label}"):
+        if not (self.tiered or self.paying) or any(PROMISING.search(label.words) for label in labels):
             return True
-        return bool(labels and (SERVICE_LEVEL.search(header) or (not self.tiered and first_line(labels[0]))))
+        if labels:
+            titled = SERVICE_LEVEL.search(header) or PROMISING.search(header)
+            return bool(titled or (not self.tiered and first_line(labels[0])))
+        paid = any(other.quantities for other in cell.row if other.clause.column in self.paying)
+        return bool(PROMISING.search(header)) and (not paid or any(map(has_tier, cell.row)))
 
 
 def _distinct(commitments: Sequence[Commitment]) -> list[Commitment]:

@@ -13,7 +13,7 @@ _CLOCK = ("second", "minute", "hour")
 _UNCOUNTED = rule(r"\bnot\b|\bno\b|exclud|ignor|disregard|n't")
 _ANOTHER_LIMIT = rule(
     r"maintenance|scheduled(?<!unscheduled)|notice|notif|respon|\btak(?:es?|ing)\b|latency|time-? out|total"
-    r"|cumulative|aggregate|terminat|(?:per|/|a|each) (?:month|year)|allow|permit"
+    r"|cumulative|aggregate|terminat|(?:per|/|a|each) (?:month|year)|allow|permit|charge|for (?:each|every)"
     r"|maximum"
 )
 _LASTING = rule(r"(?:\bfor|lasts?|lasting|period of) (?:a period of )?$")

@@ -9,10 +9,11 @@ from slabwork.stages.sla.annotations import Credit, Quantity
 from slabwork.stages.sla.awards import Award, award_in_words, awards_in, prices_each_outage
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availability, bands_in, threshold
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
+from slabwork.stages.sla.metrics import PROMISING
 from slabwork.stages.sla.passages import Passage, evidence
 from slabwork.stages.sla.rates import rate_in
 from slabwork.stages.sla.schedules import Tier, tier_credit
-from slabwork.stages.sla.scopes import named_plan
+from slabwork.stages.sla.scopes import first_line, named_plan
 
 _BREACH = rule(
     r"(?:fail\w*+ to|not|unable to|n't) (?:\w++ )?(?:meet|met|achiev|reach|maintain|deliver|provide|satisf|fulfil|hono"
@@ -49,7 +50,8 @@ def _tier_band(passage: Passage, band: Band) -> Band | None:
 def _atoms(passage: Passage, bands: Sequence[Band], free: Sequence[Quantity]) -> list[_Atom]:
     """The bands and amounts of a passage, in order."""
     kept = [band for band in (_tier_band(passage, band) for band in bands) if band]
-    awards = awards_in(passage, free, bare=passage.is_fragment, tiered=len(kept) > 1)
+    bare = passage.is_fragment and (bool(kept) or len(passage.words.split()) <= 4)
+    awards = awards_in(passage, free, bare=bare, tiered=len(kept) > 1)
     if passage.is_fragment and not kept and (awards or len(passage.words) < 24):
         taken = {award.begin for award in awards}
         kept = [band for q in free if q.unit == "percent" and q.begin not in taken and (band := threshold(q))]
@@ -79,6 +81,15 @@ def _is_about_another_metric(passage: Passage) -> bool:
     return passage.about(OTHER_METRIC) or (passage.under(OTHER_METRIC) and not passage.under(AVAILABILITY, DOWNTIME))
 
 
+def _is_a_piece(passage: Passage, atoms: Sequence[_Atom]) -> bool:
+    """Whether a line makes sense only with its neighbours: it has half of a tier, or a bare threshold."""
+    whole = any(isinstance(part, Award) for part, _ in atoms) and any(
+        isinstance(p, Band) and p.explicit for p, _ in atoms
+    )
+    sentence = passage.words.endswith(".") and PROMISING.search(passage.words)
+    return passage.is_fragment and not (whole or sentence or _BREACH.search(passage.words))
+
+
 class ProseReader:
     """Takes passages in order. Fragments in a row are read as one run, like the cells of a flattened table."""
 
@@ -103,8 +114,9 @@ class ProseReader:
         atoms = _atoms(passage, bands, free)
         answers = self._waiting and passage.about(CREDIT) and len(atoms) == 1
         titles_a_column = not atoms and len(passage.words) <= 30 and all(isinstance(a.part, Band) for a in self._run)
-        if passage.is_fragment and atoms and not answers and not _BREACH.search(passage.words):
-            self._run, self._waiting = self._run + atoms if len(self._run) < 200 else atoms, None
+        if atoms and not answers and _is_a_piece(passage, atoms):
+            self._run.extend(atoms)
+            self._waiting = None
         elif not titles_a_column:
             self.end_run()
             self._read_sentence(passage, atoms)
@@ -122,7 +134,8 @@ class ProseReader:
             return True
         if not any(quantity.unit for quantity in passage.quantities):
             return False
-        listed = passage.is_fragment or passage.clause.role == "item"
+        follows_a_tier = bool(self.tiers) and self.tiers[-1].start is passage.previous
+        listed = passage.is_fragment or passage.clause.role == "item" or follows_a_tier
         return bool(listed and (self._run or passage.near(12, 6 * passage.is_fragment, CREDIT))) or bool(
             _OF_FEE.search(passage.words)
         )
@@ -153,7 +166,13 @@ class ProseReader:
         for (band, here), (award, there) in _paired(atoms):
             if not isinstance(band, Band) or not isinstance(award, Award):
                 continue
-            if band.basis == "downtime" or band.upper is not None or not award.value:
+            if (
+                band.basis == "downtime"
+                or band.upper is not None
+                or not award.value
+                or here.is_fragment
+                or len(atoms) > 4
+            ):
                 where = evidence(self.content, here.clause, there.clause)
                 self._add(
                     tier_credit(where, band, award, prices_each_outage(here.words)), here, max(band.end, award.end)
@@ -161,4 +180,6 @@ class ProseReader:
 
     def _add(self, credit: Credit, passage: Passage, end: int) -> None:
         plan = named_plan(passage.clause.text[: max(end - passage.clause.begin, 0) + 40])
+        if credit.basis == "rate" and 0 < passage.words.find(":") < 40:
+            plan = plan or first_line(passage)
         self.tiers.append(Tier(credit, plan, (), passage))

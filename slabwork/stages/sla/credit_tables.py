@@ -1,11 +1,13 @@
 """Reads credit tiers out of a table, whichever way round it is."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from slabwork.stages.sla.awards import Award, award_in_words, award_of, prices_each_outage
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availability, bands_in, bound_of, threshold
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
+from slabwork.stages.sla.metrics import metric_in
 from slabwork.stages.sla.passages import Grid, Passage, evidence
 from slabwork.stages.sla.rates import rate_in
 from slabwork.stages.sla.schedules import Tier, tier_credit
@@ -34,7 +36,8 @@ def _unit_in(header: str) -> str:
 
 
 def _is_about_another_metric(words: str) -> bool:
-    return bool(OTHER_METRIC.search(words)) and not (AVAILABILITY.search(words) or DOWNTIME.search(words))
+    other = OTHER_METRIC.search(words) or metric_in(words) == "other"
+    return bool(other) and not (AVAILABILITY.search(words) or DOWNTIME.search(words))
 
 
 def _band_in(cell: Passage, header: str) -> Band | None:
@@ -155,6 +158,13 @@ def _tiers(content: str, grid: Grid) -> Iterator[tuple[Tier, Band]]:
             yield Tier(credit, ", ".join(filter(None, [*names, title])) or None, hints, grid.cells[0]), band
 
 
+def _below_promise(tier: Tier) -> Tier:
+    """A plan's only figure is its promise, and the credit beside it is for anything less."""
+    if tier.credit.basis != "availability":
+        return tier
+    return tier._replace(credit=replace(tier.credit, lower=None, lower_inclusive=None, upper_inclusive=False))
+
+
 def _without_step_names(tiers: list[Tier]) -> list[Tier]:
     """Rows with a name each that together make one ladder, such as `Minor` and `Major`, are steps and not plans."""
     edges = {(tier.credit.lower, tier.credit.upper) for tier in tiers}
@@ -171,10 +181,11 @@ def tiers_in_table(content: str, grid: Grid) -> list[Tier]:
     if first.near(2, reach, OTHER_METRIC) and not first.near(2, reach, AVAILABILITY, DOWNTIME):
         return []
     own = " ".join([first.clause.section.lower(), *(cell.words[:200] for cell in grid.cells[:40])])
-    if not first.near(3, 0, CREDIT) and not _PAYS.search(own):
+    if not first.near(3, reach + 2, CREDIT) and not _PAYS.search(own):
         return []
     readings = [list(_tiers(content, grid))]
-    if sum(band.explicit for _, band in readings[0]) < 2:
+    if len(readings[0]) < 2 or not any(band.explicit for _, band in readings[0]):
         readings.append(list(_tiers(content, Grid(grid.cells, turned=True))))
     best = max(readings, key=lambda tiers: (sum(band.explicit for _, band in tiers), len(tiers)))
-    return _without_step_names([tier for tier, _ in best])
+    rows = Counter(tier.label for tier, _ in best)
+    return _without_step_names([_below_promise(t) if rows[t.label] == 1 and not b.explicit else t for t, b in best])

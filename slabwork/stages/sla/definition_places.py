@@ -17,6 +17,7 @@ OPENING = rule(
 )
 NUMBER = re.compile(rf"^\s*+(?:{NUMBERING}(?:\s++|(?=[A-Z]))|\d++\s)")
 GLOSSARY = rule(r"definition|defined terms|glossary|terminology|interpretation|key terms\W*+$|terms used|meaning of")
+_QUOTES_WITHIN = re.compile(r'(?!An?\b|The\b)[A-Z]\w++ "[^"()]{1,30}"[^"().]{0,30}')  # `Tier "Gold"` is one name.
 _ANNOUNCES = rule(r"definitions|(?:terms|words|expressions)\b.{0,80}(?:meanings?|defined)")
 _QUOTED = re.compile(r"""\"\s{0,2}([^\s"](?:[^"]{0,88}[^\s"])?)\s{0,2}\"|(?<![\w])'([A-Z][^'"]{0,60})'(?!\w)""")
 
@@ -76,6 +77,9 @@ class Place:
         names = [Name(*quote.span(), quote[1] or quote[2], quoted=True) for quote in quotes]
         for begin, end in self.contract.within(self.contract.emphasis, self.clause):
             inner = text[begin:end]
+            if _QUOTES_WITHIN.fullmatch(inner):
+                names = [name for name in names if not begin < name.begin < end]
+
             if end <= len(text) + 1 and len(inner) < 90 and not any(n.begin < end and begin < n.end for n in names):
                 name = NUMBER.sub("", inner).strip(" :.-")
                 start = begin + inner.index(name)

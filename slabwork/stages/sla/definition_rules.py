@@ -9,7 +9,7 @@ from slabwork.stages.sla.definition_places import ALSO, GLOSSARY, OPENING, Name,
 from slabwork.stages.sla.language import NUMBERING, rule
 
 _DEFINES = (
-    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?(?! [(,.)])|refers? to|denotes?|signifies"
+    r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?|refers? to|denotes?|signifies"
     r"|stands for|"
     r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood)(?: (?:as|to mean"
     r"|to be|by))?)\b"
@@ -39,8 +39,8 @@ _QUALIFIER = rule(
 _AFTER_BREAK = rule(r"(?:[,;:.)]|\band|\bwhere) (?:an? |the )?$")
 _DESCRIBED = rule(r" (?:the|an?|any|when|if|all|equal|those|time|deemed|considered)\b")
 _TRAILING = rule(r"\s(?:for|in|under|as used|with respect)\b.*|,.*")
-_NOUN_MEANS = rule(r"means (?:of|that|to|for)\b|mean\b|refer\b")
-_FINITE = rule(r"\b(?:is|are|has|have|does|was|were)\b")
+_NOUN_MEANS = rule(r"means (?:(?:of|that|to|for)\b|[(,.)])|mean\b|refer\b")
+_FINITE = rule(r"\b(?:is|are|has|have|does|was|were|not)\b")
 _SEPARATOR = rule(r"""["']? (?:\([^()]{0,40}\) )?(?P<mark>:|-+(?=\s)|=|\.(?=\s))? """)
 _LABEL = rule(
     rf" (?:{NUMBERING} )*+(?P<term>[A-Z][\w'/&()%-]*+(?:\s[\w'/&()%-]++){{0,7}}?) (?P<mark>:(?![\d/])|(?<=\s)-+(?=\s)"
@@ -64,7 +64,8 @@ _CALLED = rule(
     r"|(?:is|are|be) (?:called|termed|considered|deemed)|we call (?:this|it|these|them)|constitutes?) (?:the |an? )?$"
 )
 _NOT_A_NAME = rule(
-    r"(?:capitali[sz]ed|do|use|this|that|these|those|it|which|what|there|they|we|you|if|when|no|nothing|such|by|any"
+    r"(?:unless|short version|summary|capitali[sz]ed|do|use|this|that|these|those|it|which|what|there|they|we|you|if"
+    r"|when|no|nothing|such|by|any"
     r"|all|note|notes|example"
     r"|important|please|where|e\.g|for|in|however|also|and|or|last|effective|version|date|tel|phone|e-?mail|step|to"
     r"|as)\b"
@@ -110,10 +111,15 @@ def _is_name(phrase: str) -> bool:
     return _is_title_case(phrase) or not _FINITE.search(words)
 
 
-def _reads_as_meaning(words: str) -> bool:
+def _is_nominal(words: str) -> bool:
     """Whether a text is a noun phrase, as after `Downtime:`, and not a sentence, as after `Governing law:`."""
     main = _SUBORDINATE.split(words[:200], maxsplit=1)[0]
-    return bool(_NOUN_START.match(words)) and not _SENTENCE.search(main) and not _VERB.search(main)
+    return (
+        len(main.split()) > 2
+        and not re.search(r"%|\b(?:we|you)\b", main)
+        and not _SENTENCE.search(main)
+        and not _VERB.search(main)
+    )
 
 
 def _verb_after(place: Place, name: Name) -> re.Match[str] | None:
@@ -230,7 +236,9 @@ def label(place: Place) -> Iterator[Found]:
         if not _is_name(terms[0]) or GLOSSARY.search(terms[0].lower()):
             return
         verbal = _STRONG_VERB.match(rest or (place.next.text.lower() if place.next else ""))
-        if not (verbal or place.in_glossary or (mark != "." and _reads_as_meaning(rest) and place.recurs(terms[0]))):
+        familiar = _OF_THE_TRADE.search(terms[0].lower()) and len(terms[0].split()) <= 3 and rest[:1].isalpha()
+        nominal = _is_nominal(rest) and (familiar or (_NOUN_START.match(rest) and place.recurs(terms[0])))
+        if not (verbal or place.in_glossary or (mark != "." and nominal)):
             return
     verb = _STRONG_VERB.match(place.words, start)
     yield from (Found(term, verb[0] if verb else mark, verb.end() if verb else start) for term in terms)

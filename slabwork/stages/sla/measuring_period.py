@@ -36,7 +36,7 @@ def _vote(passage: Passage) -> tuple[str | None, int]:
     ):
         return period_in(words), 3
     if passage.near(1, 0, DOWNTIME, SERVICE_LEVEL, CREDIT) or "target" in words:
-        return period_in(words), 1
+        return period_in(words), int("exceed" not in words or ("year" not in words and "12" not in words))
     return None, 0
 
 
@@ -44,6 +44,6 @@ def usual_period(passages: Sequence[Passage]) -> str | None:
     """The period that a document mostly names where it speaks of availability. A formula counts most."""
     votes = Counter[str]()
     for period, weight in map(_vote, passages):
-        if period:
+        if period and weight:
             votes[period] += weight
     return votes.most_common(1)[0][0] if votes else None

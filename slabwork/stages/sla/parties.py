@@ -33,9 +33,11 @@ _SERVICE_TITLE = re.compile(
     rf"{_SLA}\s(?:\(SLA\)\s)?(?:for|-|:)\s*+(?:the\s)?(?P<after>.{{3,60}})"
     rf"|(?P<before>.{{3,60}}?)\s{_SLA}(?:\s\(.{{1,20}}\))?"
 )
+_A_DOCUMENT = re.compile(r"\b(?:Clauses|Terms|Agreement|Addendum|Policy|Plan)$")
 _OPENERS = re.compile(r"^(?:(?:If|The|This|In|When|Where|Should|Then|And|Our|Each|Any|For|An?)\s)+")
 _NO_NAME = re.compile(
-    r"(?i)(?:month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor|party"
+    r"(?i)(?:licensor|month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor"
+    r"|party"
     r"|neither|agreement"
     r"|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+"
 )
@@ -61,7 +63,8 @@ def _mentions(clauses: Sequence[Clause]) -> Iterator[tuple[str, int, str, Clause
     for role, weight, cue in _CUES:
         for offset in sorted(cue.offsets(words))[:12]:
             number = bisect_right(starts, offset) - 1
-            if name := _name_before(clauses[number].text, offset - starts[number]):
+            name = _name_before(clauses[number].text, offset - starts[number])
+            if name and (role == "provider" or " " in name):
                 yield role, weight, name, clauses[number]
 
 
@@ -73,7 +76,7 @@ class FindParties(Settings, Annotator[Slab[str, Clause], Slab[str, Party]], froz
         first: dict[tuple[str, str], Clause] = {}
         for role, weight, mention, clause in _mentions(list(slab[Clause].covered_by(Span(0, _OPENING_LENGTH)))):
             name = re.sub(rf"{_COMPANY}$", "", _OPENERS.sub("", squash(mention)))
-            if name and not _NO_NAME.fullmatch(name):
+            if name and not _NO_NAME.fullmatch(name) and not _A_DOCUMENT.search(name):
                 votes[role][name] += weight
                 first.setdefault((role, name), clause)
         names = {role: own.most_common(1)[0][0] for role, own in votes.items() if own}

@@ -100,7 +100,10 @@ def plans_called(name: str, plans: Sequence[Plan]) -> list[Plan]:
         if found := [plan for plan in plans if asked and any(fits(asked, words) for words in called(plan))]:
             return found
     shared = [max((len(words) for words in called(plan) if words <= asked), default=0) for plan in plans]
-    return [plan for plan, count in zip(plans, shared, strict=True) if count == max(shared) > 0]
+    if any(shared):
+        return [plan for plan, count in zip(plans, shared, strict=True) if count == max(shared)]
+    quoting = [plan for plan in plans if asked and plan.commitment and asked <= name_words(plan.commitment.quote)]
+    return quoting if len(quoting) < len(plans) else []
 
 
 def _respelt(word: str, known: frozenset[str]) -> str:

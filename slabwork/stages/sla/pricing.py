@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -97,6 +97,8 @@ def _total(paid: Sequence[tuple[Credit, Fraction]], default_unit: str) -> tuple[
 def _capped(total: Fraction, unit: str, cap: CreditCap | None, usage: Usage) -> Amount:
     """A cap that bites is given in the credit's unit, where that is exact."""
     whole = Amount(rounded(total), unit)
+    if cap and cap.period == "year":
+        cap = replace(cap, value=cap.value * round(MINUTES["year"] / usage.minutes))
     if not cap or cap.unit == unit:
         return Amount(cap.value, unit) if cap and total > cap.value else whole
     share, most = _share(total, unit, usage), _share(Fraction(cap.value), cap.unit, usage)
@@ -124,18 +126,27 @@ def _payments(plan: Plan, usage: Usage) -> list[tuple[Credit, Fraction]]:
     rates = [credit for credit in plan.credits if credit.basis == "rate"]
     if tiers := [credit for credit in plan.credits if credit.basis == "availability"]:
         paid += _best(tiers, usage.uptime, usage)
-    elif tiers := [credit for credit in plan.credits if credit.basis == "downtime"]:
-        paid += _by_downtime(tiers, usage)
+    if lengths := [credit for credit in plan.credits if credit.basis == "downtime"]:
+        paid = max(
+            paid, _by_downtime(lengths, usage), key=lambda way: _share(*_total(way, "percent"), usage) or len(way)
+        )
     earned = [(rate, _at_rate(rate, down, plan, usage)) for rate in rates for down in _spells(rate, usage)]
-    earned = [(rate, value) for rate, value in earned if value]
+    earned = [(rate, min(value, Fraction(rate.value)) if rate.once_a_day else value) for rate, value in earned if value]
+    if any(
+        rate.once_a_day and (len(earned) > 1 or usage.down > MINUTES["day"] or not rate.per_outage)
+        for rate, _ in earned
+    ):
+        raise _UndecidedError("At most one credit is paid for each day. Price the days one by one.", rates)
     if len({describe(rate) for rate, _ in earned}) + any(value for _, value in paid) > 1:
-        raise _UndecidedError("Several credits apply, and it is not clear whether they add up.", [*tiers, *rates])
+        raise _UndecidedError(
+            "Several credits apply, and it is not clear whether they add up.", [*tiers, *lengths, *rates]
+        )
     return paid + earned or [(rate, Fraction(0)) for rate in rates[:1]]
 
 
 def _by_downtime(tiers: Sequence[Credit], usage: Usage) -> list[tuple[Credit, Fraction]]:
     def priced(spells: Sequence[Fraction]) -> list[tuple[Credit, Fraction]]:
-        return [payment for down in spells if down for payment in _best(tiers, down, usage, down)]
+        return [payment for down in spells if down for payment in _best(tiers, Fraction(rounded(down, 9)), usage, down)]
 
     paid = priced(_spells(tiers[0], usage))
     if tiers[0].per_outage is None and usage.outages and _total(priced(usage.outages), "") != _total(paid, ""):

@@ -62,7 +62,8 @@ _UNIT = rule(
 )
 _UNIT_NAMES = list(_UNITS)
 _SIGN = re.compile(r"(?:[$€£]|\b(?:usd|eur|gbp|chf)) ?$")
-_WINDOW_BEFORE_ARTICLE = rule(r"(?:within|than|over|exceeds?|of|receive|get|credit(?:ed)?|you) $")
+_WINDOW_BEFORE_ARTICLE = rule(r"(?:within|than|over|exceeds?|(?:credit|refund) of|receive|get|credit(?:ed)?|you) $")
+_STOPWATCH = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)\b")
 _COMPOUND = rule(r" (?:,|and)? ")
 
 
@@ -88,6 +89,9 @@ def _from_words(words: str) -> Decimal | None:
 
 def _read(words: str, begin: int) -> tuple[int, int, Decimal | None, str]:
     """The quantity that starts here. `thirty (30) days` and `ten percent (10%)` are one each, and digits decide."""
+    if clock := _STOPWATCH.match(words, begin):
+        seconds = 3600 * int(clock[1]) + 60 * int(clock[2]) + int(clock[3])
+        return begin, clock.end(), Decimal(seconds), "second"
     if not (number := _NUMBER.match(words, begin)):
         return begin, begin + 1, None, ""
     end, digits, unit = number.end(), number["digits"], ""
@@ -108,7 +112,7 @@ def _read(words: str, begin: int) -> tuple[int, int, Decimal | None, str]:
     if number["twice"]:
         return begin, number.end(), Decimal(2), "times"
     if number["article"]:
-        counted = words.startswith("'s", end) or _WINDOW_BEFORE_ARTICLE.search(words, max(begin - 12, 0), begin)
+        counted = words.startswith("'s", end) or _WINDOW_BEFORE_ARTICLE.search(words, max(begin - 14, 0), begin)
         return begin, end, Decimal(1) if counted and unit else None, unit
     value = Decimal("0.5") if number["half"] else _from_words(number["words"])
     return begin, end, value if unit else None, unit

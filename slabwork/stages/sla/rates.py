@@ -12,11 +12,12 @@ from slabwork.stages.sla.language import DOWNTIME, rule
 from slabwork.stages.sla.passages import Evidence, Passage
 from slabwork.stages.sla.units import minutes
 
-_PER = rule(
+_PER_WORDS = (
     r"\b(?:for (?:each|every|any)|per|every|each)\b (?:(?:an?|one|additional|further|subsequent|full|whole|complete"
     r"|completed|started|commenced|begun|cumulative|consecutive|continuous|entire|partial|or|such|period of|block of"
     r"|increment of|interval of),? ){0,4}"
 )
+_PER = rule(_PER_WORDS)
 _BARE_STEP = rule(r"(?:(?P<half>half)-? (?:an )?)?(?P<unit>minute|hour|day)\b|(?P<point>percent(?:age point)?)")
 _PART = rule(
     r"(?:\bor|and) (?:any )?(?:a )?(?:part|fraction|portion)|\b(?:partial|started|commenced|begun)\b|rounded up"
@@ -24,7 +25,8 @@ _PART = rule(
 _FULL = rule(r"\b(?:full|whole|complete|completed|entire)\b")
 _PAST_PROMISE = rule(
     r"\b(?:beyond|in excess of|exceeding|exceeds?|above|over|below|under|short of|outside|past|more than) (?:the|our"
-    r"|its|that|this|what) ~(?:allow|permit|guarantee|commit|sla\b|slo\b|threshold|target|service level|uptime"
+    r"|its|that|this|what) (?:[\d.]++ % )?~(?:allow|permit|guarantee|commit|sla\b|slo\b|threshold|target"
+    r"|service level|uptime"
     r"|availability|promise|agreed)|excess (?:down|unavail|outage)"
 )
 _PAST = rule(r"\b(?:beyond|in excess of|after|above|past|following) (?:the |an? )?(?:first |initial )?$")
@@ -35,8 +37,10 @@ _PRO_RATA = rule(
     r"|(?:pro-? rata|pro-?rated|proportional)[^.;]{0,80}(?:for|to|of) (?:the )?~(?:down-? time|outage|unavailab)"
     r"|(?:equal|equivalent) to the (?:\w++ )?(?:length|duration|amount) of (?:the )?(?:down|outage|unavail|time)"
 )
+_ONCE_A_DAY = rule(r"(?:than|only|of) one (?:\(1\) )?(?:such |service )?credit ~(?:per|a|each|any) (?:calendar )?day")
 _FURTHER = rule(r"(?:each|every|per) (?:additional|further|subsequent)|thereafter")
 _BEYOND = rule(r"(?:each|every|per) [^.;]{0,60}(?:beyond|in excess of|above|over) (?:the )?(?:first |initial )?$")
+_STEP_AHEAD = rule(rf"{_PER_WORDS}$")
 _ROUNDED_UP = rule(r"(?:for a (?:full|whole)|up to the (?:nearest|next)(?: full| whole)?) hour")
 
 
@@ -48,6 +52,9 @@ def rate_in(
     if not found:
         return None
     credit, award = found
+    if any(_ONCE_A_DAY.search(other.words) for other in passage.around(0, 1)):
+        credit = replace(credit, once_a_day=True)
+
     return _with_start(credit, passage, bands, [q for q in free if not award or q.begin != award.begin]), award
 
 
@@ -102,7 +109,7 @@ def _with_start(credit: Credit, passage: Passage, bands: Sequence[Band], free: S
     """Adds from when a rate counts: `beyond the first 30 minutes`, `in excess of the allowance`."""
     after, origin = None, "commitment" if credit.per_percent or _PAST_PROMISE.search(passage.words) else None
     for band in bands:
-        if band.basis == "downtime" and band.lower is not None:
+        if band.basis == "downtime" and band.lower is not None and not passage.before(_STEP_AHEAD, band.begin):
             figure = next((q.begin for q in passage.quantities if q.begin >= band.begin), band.begin)
             beyond = passage.before(_BEYOND, figure, 90) or _FURTHER.search(passage.words)
             after, origin = band.lower, "threshold" if beyond else "start"

@@ -47,6 +47,26 @@ def _continues(ladder: Sequence[Tier], tier: Tier) -> bool:
     return any(harms == sorted(set(harms), reverse=way) and pays == sorted(pays, reverse=way) for way in (False, True))
 
 
+def _gist(credit: Credit) -> tuple[object, ...]:
+    return credit.basis, credit.lower if credit.basis == "downtime" else credit.upper, credit.value, credit.unit
+
+
+def _closed(credit: Credit, schedule: Sequence[Credit]) -> Credit:
+    """A tier that is open towards good service, such as `above 99%`, ends where the next better one begins."""
+    others = [other for other in schedule if (other.basis, other.scope) == (credit.basis, credit.scope)]
+    if credit.basis == "availability" and credit.upper is None:
+        above = [
+            (o.lower, not o.lower_inclusive) for o in others if o.lower is not None and o.lower > (credit.lower or 0)
+        ]
+        return replace(credit, upper=min(above)[0], upper_inclusive=min(above)[1]) if above else credit
+    if credit.basis == "downtime" and credit.lower is None:
+        below = [
+            (o.upper, not o.upper_inclusive) for o in others if o.upper is not None and o.upper < (credit.upper or 0)
+        ]
+        return replace(credit, lower=max(below)[0], lower_inclusive=max(below)[1]) if below else credit
+    return credit
+
+
 def _ladders(tiers: Sequence[Tier]) -> list[list[Tier]]:
     ladders: list[list[Tier]] = []
     for tier in sorted(tiers, key=lambda tier: tier.start.number):
@@ -55,8 +75,8 @@ def _ladders(tiers: Sequence[Tier]) -> list[list[Tier]]:
         else:
             ladders.append([tier])
     # A summary that repeats one tier of a schedule is no schedule.
-    full = {describe(tier.credit) for ladder in ladders if len(ladder) > 1 for tier in ladder}
-    own = (one for one in ladders if len(one) > 1 or one[0].label or describe(one[0].credit) not in full)
+    full = {_gist(tier.credit) for ladder in ladders if len(ladder) > 1 for tier in ladder}
+    own = (one for one in ladders if len(one) > 1 or one[0].label or _gist(one[0].credit) not in full)
     return [ladder for ladder in own if any(tier.credit.value for tier in ladder)]
 
 
@@ -85,5 +105,6 @@ def scheduled(tiers: Sequence[Tier]) -> list[Credit]:
     distinct: dict[object, list[Credit]] = {}
     for number, (ladder, words, scope) in enumerate(zip(ladders, said, scopes, strict=True), 1):
         credits = [replace(tier.credit, schedule=number, scope=tier.label or scope) for tier in ladder]
-        distinct.setdefault((words, *(credit.scope for credit in credits)), credits)
+        once = {(describe(credit), credit.scope): _closed(credit, credits[:50]) for credit in reversed(credits)}
+        distinct.setdefault((words, *(credit.scope for credit in credits)), [*reversed(once.values())])
     return [credit for credits in distinct.values() for credit in credits]

@@ -41,6 +41,9 @@ _SUBJECT = re.compile(
 )
 _STEP = rule(r"(?:credit |service |sla )?(?:tier|level|band|step|stage|class)? (?:\d+|[a-e]|[iv]+)$")
 _ACTS = re.compile(r"(?i)\b(?:will|shall|provides?|guarantees?|offers?|commits?|aims?|warrants?|when|only)\b")
+_KIND_AFTER = re.compile(r"\s++((?:[\w-]++\s++){1,2}?)(?i:uptime|availability)")
+_ACTOR = re.compile(r",\s(?!and\b)\w++$")
+_BREAK = re.compile(r"(?:^|[,;])\s*+(?:(?:and|while|whereas)\s)?|\s(?:and|while)\s")
 _EDGE_MARKS = " .,:;-\"'%"
 
 
@@ -56,6 +59,7 @@ def distinctive(phrase: str) -> str | None:
         re.fullmatch(r"(?i)plans?|tiers?", "".join(words[telling[-1] + 1 : telling[-1] + 2]).strip(_EDGE_MARKS))
     )
     name = " ".join(words[telling[0] : last + 1]).strip(_EDGE_MARKS)
+    name = name[1:-1] if re.fullmatch(r"\([^()]++\)", name) else name
     return None if _STEP.match(name.lower()) or "%" in name or not re.search("[A-Za-z]", name) else name
 
 
@@ -77,10 +81,10 @@ def phrases_near(passage: Passage, begin: int, end: int, since: int) -> list[str
     """Names for what lies between two offsets, best first. `since` is the end of the figure before it."""
     text, offset = passage.clause.text, passage.clause.begin
     before = text[max(since - offset, 0) : begin - offset]
-    after = _FOR_AFTER.match(text, end - offset)
+    after = _FOR_AFTER.match(text, end - offset) or _KIND_AFTER.match(text, end - offset)
     follows = distinctive(after[1]) if after else None
-    precedes = next(filter(None, map(distinctive, _FOR_BEFORE.findall(before))), None)
-    subject = _SUBJECT.match(re.sub(r"^\W*+(?:and|while|whereas)?", "", before) if since > offset else before)
+    precedes = next(filter(None, (distinctive(_ACTOR.sub("", found)) for found in _FOR_BEFORE.findall(before))), None)
+    subject = _SUBJECT.match(_BREAK.split(before)[-1] if since > offset else before)
     plan = (follows and named_plan(follows)) or named_plan(before)
     return [plan, follows, precedes, distinctive(subject[1]) if subject and not _ACTS.search(subject[1]) else None]
 
