@@ -75,6 +75,11 @@ LAYOUTS = [
      "5% if 44 <= m <= 90; 15% if 90 < m"),
     ("| Downtime (minutes) | Credit |\n|--|--|\n| 44-120 | 5% |\n| >120 | 15% |",
      "5% if 44 <= m <= 120; 15% if 120 < m"),
+    ("| Uptime | Credit |\n|--|--|\n| 99.9% or above | None |\n| 99% or above | 10% |\n| Below 99% | 25% |", TWO),
+    ("| Downtime | Credit |\n|--|--|\n| 00:05:01 - 00:45:00 | 5% |", "5% if 5.016666667 <= m <= 45"),
+    ("| Metric | Level | Credit |\n|--|--|--|\n| Uptime | < 99.9% | 10% |\n| Uptime | < 99% | 25% |\n"
+     "| Delivery | < 98% | 5% |", NESTED),
+    ("Credit = 10% if uptime is 99% to < 99.9%; and 25% if below 99%.", TWO),
     ("Credits:\n\n- 99% to < 99.9%: 10%\n- Below 99%: 25%", TWO),
     ("Our credits are:\n\n- Below 99.9% - 10%\n- Below 99% - 25%", NESTED),
     ("Our credits are:\n\n1. 10% when uptime is under 99.9%\n2. 25% when uptime is under 99%", NESTED),
@@ -117,6 +122,7 @@ def test_tiers_are_read_in_any_layout(text, expected):
         "Uptime\n\n99% to < 99.9%\n\n< 99%\n\nCredit\n\n10%\n\n25%",
         "Uptime Credit\n99% to < 99.9% 10%\n< 99% 25%",
         "The credits are: Uptime Credit 99% to less than 99.9% 10% Less than 99% 25%",
+        "Uptime\nCredit\n&lt. 99.9% and &gt.= 99%\n10%\n&lt. 99%\n25%",
         "UptimeService Credit99% to &lt; 99.9%10%&lt; 99%25%",
     ],
 )
@@ -169,7 +175,8 @@ BY_PLAN = [
     "| Plan | 10% credit | 30% credit |\n|--|--|--|\n| Gold | < 99.99% | < 99.9% |\n| Silver | < 99.5% | < 98% |",
     f"## Gold\n\n{TABLE.format('99.99%', '99.9%')}## Silver\n\n{TABLE.format('99.5%', '98%')}",
     f"**Gold**\n\n{TABLE.format('99.99%', '99.9%')}**Silver**\n\n{TABLE.format('99.5%', '98%')}",
-    f"These credits apply to Gold:\n\n{TABLE.format('99.99%', '99.9%')}For Silver, the credits are:\n\n{TABLE.format('99.5%', '98%')}",
+    f"These credits apply to Gold:\n\n{TABLE.format('99.99%', '99.9%')}"
+    f"For Silver, the credits are:\n\n{TABLE.format('99.5%', '98%')}",
     "We promise 99.99% uptime for Gold and 99.5% for Silver.\n\n" + TABLE.format("99.99%", "99.9%") + "And:\n\n" +
     TABLE.format("99.5%", "98%"),
     "## Credits\n\nGold:\n\n- below 99.99%: 10%\n- below 99.9%: 30%\n\nSilver:\n\n- below 99.5%: 10%\n- below 98%: 30%",
@@ -197,6 +204,7 @@ def test_plans_may_share_edges_and_pay_differently(text):
     "text",
     [
         "For example, if uptime is below 99.5% you would get a credit of 10%.",
+        "For example, take a bad month. Its uptime is 99.2%. That is below 99.5%, so the credit is 10%.",
         "| Latency | Credit |\n|--|--|\n| Over 80 ms | 5% |",
         "| Response time | Credit |\n|--|--|\n| More than 4 hours | 5% |",
         "If packet loss exceeds 1%, you receive a credit of 5% of the fee.",

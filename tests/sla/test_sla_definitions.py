@@ -60,6 +60,10 @@ def test_ways_to_define(text):
         ('We may pause work (each such pause, a "Break").', ["Break"]),
         ('"Fault" or "Defect" means an error.', ["Fault", "Defect"]),
         ('"Service Level Objective" ("SLO") means the target.', ["Service Level Objective", "SLO"]),
+        ("Available or Availability means that it works.", ["Available", "Availability"]),
+        ('We consider the site "down" if three checks fail.', ["down"]),
+        ('The level (as defined in the "Order Form") applies.', []),
+        ("Set mode=fast in the file.", []),
         ('Use a clear subject (for example, "Help").', []),
         ('Write "Credit Request" in the subject line.', []),
         ('The software is provided "as is".', []),
@@ -93,7 +97,7 @@ def test_users_add_patterns():
     pattern = r"By (?P<term>[\w ]+) (?P<predicate>we mean) (?P<text>.+)"
     assert terms(extract_one("By quiet hours we mean the night.", patterns=[pattern]))["quiet hours"] == "the night."
     for bad in ("(", "no groups"):
-        with pytest.raises(ValidationError, match="regular expression|needs the groups"):
+        with pytest.raises(ValidationError, match=r"regular expression|needs the groups"):
             FindDefinitions(patterns=(bad,))
 
 

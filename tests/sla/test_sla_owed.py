@@ -94,7 +94,7 @@ def test_periods_begin_in_the_given_zone(samples):
 def test_the_clocks_changing_add_no_downtime():
     (outage,) = parse_outages("start,end\n2026-03-29 01:30,2026-03-29 03:30", timezone="Europe/Oslo")
     assert outage.minutes == 60
-    with pytest.raises(InputError, match="Line 2.*clocks changed"):
+    with pytest.raises(InputError, match=r"Line 2.*clocks changed"):
         parse_outages("start,end\n2026-10-25 02:30,2026-10-25 04:00", timezone="Europe/Oslo")
 
 
@@ -189,7 +189,7 @@ def test_the_deadline(clause, deadline):
         ("start,end\n2026-04-06T00:00Z,2026-04-06T01:00Z\n", "utf-8-sig"),
         ("Start;End;Note\r\n2026-04-06 00:00;2026-04-06 01:00;café\r\n;;\r\n", "cp1252"),
         ("note\tstarted_at\tended_at\r\nx\t2026-04-06 00:00 UTC\t2026-04-06 02:00+01:00\r\n", "utf-16"),
-        ('sep=,\n"Start time", "Minutes"\n"2026-04-06T00:00:00", 60\n\n', "utf-8"),
+        ('Outages in April\n\n"Start time", "Minutes"\n"2026-04-06T00:00:00", 60\n\n', "utf-8"),
     ],
 )
 def test_a_log_as_people_save_it(tmp_path, text, encoding):

@@ -132,7 +132,8 @@ def claim_windows(content: str, passage: Passage, anchors: Sequence[int]) -> Ite
     if role == "cell" and passage.is_fragment and passage.previous:
         words = f"{passage.previous.words} {words}"  # The cell that says what this one is.
     own, reach = passage.about(CREDIT) or "claim" in words or "credit" in words, 4 if role == "item" else 2
-    if not (own or passage.near(reach, 1, CREDIT)) or passage.clause.example_from == passage.clause.begin:
+    near = passage.near(12 if "must" in words and "request" in words else reach, 1, CREDIT)
+    if not (own or near) or passage.clause.example_from == passage.clause.begin:
         return
     for begin, value, unit, event in _deadlines(passage):
         before = passage.between(0, begin)

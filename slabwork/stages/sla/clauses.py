@@ -20,6 +20,7 @@ _CUT = re.compile(
     rf'\n(?=[ \t]*+(?:"[A-Z]|{NUMBERING}[ \t]|[A-Z][\w -]{{2,40}}:))|[.:](?<=[a-z)%"\d][.:])(?=[A-Z][a-z]'
     rf"|[A-Z]{{2}} -|\d\.[A-Z])"
 )
+_NEXT_ROW = re.compile(r"%[ \t]*+\n(?=\s*+[<>≤≥\d])")
 _LIST_MARK = rule(rf" {NUMBERING}")
 _GAP = re.compile(r"\t[ \t]*+| ?\| ?| {3,}+")
 _RULED_LINE = re.compile(r"[-=+|:_ \t]*+")
@@ -27,6 +28,7 @@ _TITLE = rule(
     rf" (?P<number>{NUMBERING} )?(?:[A-Z][\w'/&()-]*+,? |(?:of|and|for|to|the|in|on|from|or|&|-|\d) ){{1,9}}[.:]? "
 )
 _DUTY = re.compile(r"\b(?:must|shall|exceed|within|guarantee)")
+_UNNUMBERED = 4  # How far below a numbered title an unnumbered one is.
 _UNTITLED = 9  # The level of a title that only looks like one.
 
 
@@ -101,7 +103,7 @@ def _typed_cells(text: str) -> Iterator[_Place]:
 def _pieces(text: str, sentences: Sequence[tuple[int, int]], cells: Sequence[_Place]) -> Iterator[tuple[int, int]]:
     """The text outside the cells, cut at sentences, items and the limit of length."""
     cuts = {begin for begin, _ in sentences if not text[max(begin - 4, 0) : begin].rstrip().endswith(("<", ">"))}
-    cuts.update(cut.end() for cut in _CUT.finditer(text))
+    cuts.update(cut.end() for pattern in (_CUT, _NEXT_ROW) for cut in pattern.finditer(text))
     cuts.update(edge for cell in cells for edge in cell[:2])
     edges, inside = sorted(cuts | {0, len(text)}), _Cover([cell[:2] for cell in cells])
     for begin, end in itertools.pairwise(edges):
@@ -136,13 +138,21 @@ class _Outline:
     def enters(self, begin: int, own: str, *, starts_line: bool, listed: bool) -> bool:
         """Whether a clause is a heading. If so, its section begins."""
         end = begin + len(own)
+        alone = self.text[end : end + 40].lstrip(" \t")[:1] == "\n" and not listed and own[-1] != "."
         if (at := self.marked.find(begin, end)) is not None and len(own) < 200:
             level = self.levels[self.marked.begins[at]]
         elif starts_line and len(own) < 80 and (title := _TITLE.fullmatch(own)):
-            alone = self.text[end : end + 40].lstrip(" \t")[:1] == "\n" and not listed and own[-1] != "."
             if not (alone or title["number"] or self.bold.find(end - 3, end - 1) is not None):
                 return False
-            level = _UNTITLED + (title["number"] or "").strip(" .").count(".")
+            level = _UNTITLED + (title["number"].strip(" .").count(".") if title["number"] else _UNNUMBERED)
+        elif (
+            starts_line
+            and alone
+            and len(own) < 60
+            and "%" not in own
+            and self.bold.find(end - min(len(own), 8), end - 1) is not None
+        ):
+            level = _UNTITLED + _UNNUMBERED
         else:
             return False
         self.path = [*(step for step in self.path if step[0] < level), (level, squash(own))]

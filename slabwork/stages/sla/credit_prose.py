@@ -114,7 +114,8 @@ class ProseReader:
         atoms = _atoms(passage, bands, free)
         answers = self._waiting and passage.about(CREDIT) and len(atoms) == 1
         titles_a_column = not atoms and len(passage.words) <= 30 and all(isinstance(a.part, Band) for a in self._run)
-        if atoms and not answers and _is_a_piece(passage, atoms):
+        completes = atoms and self._run and isinstance(self._run[-1].part, Band) and isinstance(atoms[0].part, Award)
+        if atoms and not answers and (_is_a_piece(passage, atoms) or (completes and passage.is_fragment)):
             self._run.extend(atoms)
             self._waiting = None
         elif not titles_a_column:

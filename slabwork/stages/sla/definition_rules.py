@@ -17,7 +17,7 @@ _DEFINES = (
 _COMPUTES = r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
 _EQUATES = (
     r"(?:is|are|(?:shall|will) be|represents?|includes?|occurs?|exists?|equals?|consists? of|describes?|covers?"
-    r"|indicates?|measures|begins|happens)\b"
+    r"|indicates?|measures|begins|starts|happens)\b"
 )
 _VERB = rule(rf"\b(?:(?P<defines>{_DEFINES})|(?P<computes>{_COMPUTES})|(?P<equates>{_EQUATES}))")
 _STRONG_VERB = rule(rf"\b(?:(?P<defines>{_DEFINES})|(?P<computes>{_COMPUTES}))")
@@ -52,16 +52,19 @@ _BRACKET = re.compile(r"\(([^()]{2,200}+(?:\([^()]{1,20}\)[^()]{0,60}+)?)\)")
 _NAMING = rule(
     r"(?:[\s,;/]|\b(?:the|an?|this|these|each|any|all|such|and|or|also|collectively|together|individually|jointly"
     r"|both|singly|of|them|which|"
-    r"here(?:in)?after|herein|hereafter|henceforth|below|referred to|called|known|defined|as|applicable|is|are|in"
-    r"|short|our|its|your)\b)*+"
+    r"here(?:in)?after|herein|hereafter|henceforth|below|referred to|called|known|defined|as|applicable|is|are"
+    r"|in short|our|its|your)\b)*+"
 )
+_WHEN = rule(r" (?=(?:when|if|where|during)\b)")
+_REMEDY = rule(r" (?:your|the|\w++'s) (?:sole|only|exclusive)")
 _NAMING_END = rule(
     r"(?:, (?:collectively,? |together,? |each,? )?(?:the|an?|this)|\b(?:collectively|together|each"
     r"|individually),?(?: (?:the|an?))?|referred to (?:\w++ ){0,4}?as(?: (?:the|an?))?) $"
 )
 _CALLED = rule(
     r"\b(?:referred to (?:\w++ ){0,4}?as|hereinafter(?: called)?,?|(?:known|defined) as"
-    r"|(?:is|are|be) (?:called|termed|considered|deemed)|we call (?:this|it|these|them)|constitutes?) (?:the |an? )?$"
+    r"|(?:is|are|be) (?:called|termed|considered|deemed)|we (?:call|consider|deem) ~(?:to be|as)?|constitutes?)"
+    r" (?:the |an? )?$"
 )
 _NOT_A_NAME = rule(
     r"(?:unless|short version|summary|capitali[sz]ed|do|use|this|that|these|those|it|which|what|there|they|we|you|if"
@@ -78,7 +81,7 @@ _SMALL_WORDS = frozenset(
 )
 _TERM_HEADER = rule(r"(?:defined )?(?:terms?|words?|expressions?|abbreviations?|acronyms?)\b|definition|meaning")
 _BY_FORMULA = rule(
-    r"(?:is|(?:shall|will) be) (?:calculated (?:[\w-]++ ){0,4}?(?:as|by(?: \w+ing|(?=:))|using|according)"
+    r"(?:is|(?:shall|will) be) (?:calculated (?:[\w-]++,? ){0,4}?(?:as|by(?: \w+ing|(?=:))|using|according)"
     r"|(?:measured|computed|expressed) as|(?:measured|determined) by \w+ing)\b"
 )
 _OF_THE_TRADE = rule(r"down-? time|uptime|availability|outage|maintenance|incident|response time")
@@ -152,7 +155,7 @@ def marked_subject(place: Place) -> Iterator[Found]:
         else:
             described = verb.lastgroup == "computes" or place.in_glossary or _DESCRIBED.match(words, verb.end())
             defines = described and place.opens(first.begin) and ":" not in words[last.end : verb.start()]
-        if defines and (first.quoted or _is_name(first.text)):
+        if defines and (first.quoted or _is_name(first.text)) and not _REMEDY.match(words, verb.end()):
             yield from (Found(name.text, verb[0], verb.end()) for name in group)
 
 
@@ -191,7 +194,7 @@ def plain_subject(place: Place) -> Iterator[Found]:
     else:
         defines = (titled and glossary and len(subject.split()) <= 6) or (known and _IS_A.match(words, verb.start()))
     if defines:
-        yield Found(subject, verb[0], verb.end())
+        yield from (Found(term, verb[0], verb.end()) for term in (subject.split(" or ") if titled else [subject]))
 
 
 def _marked_label(place: Place) -> tuple[list[str], str, int, bool] | None:
@@ -290,10 +293,11 @@ def glossary_row(place: Place) -> Iterator[Found]:
     ):
         return
     top, meaning = bisect_left(clauses, cell.block, key=lambda clause: clause.end), beside.text.lower()
-    headed = any(_TERM_HEADER.fullmatch(other.text.lower()) for other in clauses[top : top + 2] if other.row < cell.row)
     two_columns = place.number + 2 >= len(clauses) or clauses[place.number + 2].column == 0
+    headers = (other for other in clauses[top : top + 1 + two_columns] if other.row < cell.row)
+    headed = any(_TERM_HEADER.fullmatch(header.text.lower()) for header in headers)
     of_credits = "%" in cell.text or (cell.row == 0 and "credit" in meaning[:200] and "percentage" in meaning[:12])
-    listed = place.in_glossary and two_columns and len(meaning.split()) > 3 and not of_credits
+    listed = place.in_glossary and two_columns and len(meaning.split()) > 1 and not of_credits
     if listed or (headed and not meaning[0].isdigit()) or _STRONG_VERB.match(meaning):
         for term in [name.text for name in place.names if name.quoted] or [cell.text.strip(" :")]:
             yield Found(term, ":", len(place.words))
@@ -319,7 +323,8 @@ def bracketed(place: Place) -> Iterator[Found]:
             named = name.quoted and bool(follows or _CALLED.search(words, max(name.begin - 60, 0), name.begin))
         if named:
             last = name.end
-            yield Found(name.text, "names", None)
+            condition = None if inside else _WHEN.match(words, name.end)
+            yield Found(name.text, "holds", condition.end()) if condition else Found(name.text, "names", None)
 
 
 RULES: dict[str, Callable[[Place], Iterator[Found]]] = {

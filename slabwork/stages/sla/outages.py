@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 from slabwork.errors import InputError
@@ -21,6 +22,7 @@ _COLUMNS = {
     "maintenance": re.compile(r"maintenance|planned|scheduled"),
     "excluded": re.compile(r"excluded?"),
 }
+_MOST_TITLE_LINES = 10
 _TRUTH = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(("no", "n", "false", "0", ""), False)
 _MAINTENANCE = re.compile(r"(scheduled|planned)( (maintenance|downtime|outage))?|maintenance( window)?")
 
@@ -96,19 +98,29 @@ def _plain(name: str) -> str:
     return " ".join(re.findall(r"[a-z]+", name.lower()))
 
 
+def _columns(line: str) -> tuple[str, list[str]] | None:
+    """The delimiter and the columns, if this line is the header."""
+    delimiter = max(",;\t", key=line.count)
+    cells = map(_plain, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+    names = [next((name for name, pattern in _COLUMNS.items() if pattern.fullmatch(cell)), "") for cell in cells]
+    complete = names.count("start") == 1 >= names.count("end") and {"end", "minutes"} & set(names)
+    return (delimiter, names) if complete else None
+
+
 def parse_outages(text: str, *, timezone: str = "UTC") -> list[Outage]:
     """Reads CSV with the columns `start` and `end` (or `minutes`). `timezone` is that of times without an offset."""
-    local, text = zone(timezone), re.sub(r"\A\s*(sep=.\s*)?", "", text)
-    first_line = re.split(r"[\r\n]", text, maxsplit=1)[0]
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=first_line.count), skipinitialspace=True)
+    local, lines = zone(timezone), io.StringIO(text, newline="")
+    for skipped, line in enumerate(islice(lines, _MOST_TITLE_LINES), 1):  # noqa: B007
+        if header := _columns(line[:2000]):
+            break
+    else:
+        raise InputError("A line at the top of the outages must name the columns, as in: start,end")
+    rows = csv.reader(lines, delimiter=header[0], skipinitialspace=True)
     try:
-        header = [next((n for n, c in _COLUMNS.items() if c.fullmatch(_plain(cell))), "") for cell in next(rows, [])]
-        if header.count("start") != 1 or header.count("end") > 1 or not {"end", "minutes"} & set(header):
-            raise InputError("The first line must name the columns, as in: start,end")
         filled = ([cell.strip() for cell in row] for row in rows if "".join(row).strip())
-        return [_outage(dict(zip(header, row, strict=False)), local) for row in filled]
+        return [_outage(dict(zip(header[1], row, strict=False)), local) for row in filled]
     except (InputError, csv.Error) as error:
-        raise InputError(f"Line {max(rows.line_num, 1)} of the outages: {error}") from None
+        raise InputError(f"Line {skipped + rows.line_num} of the outages: {error}") from None
 
 
 def read_outages(path: str | Path, *, timezone: str = "UTC") -> list[Outage]:
