@@ -57,7 +57,7 @@ def graph(arguments: Namespace) -> None:
     from slabwork.stages.lsa.graph_text import named_edges
 
     model = lsa.LsaModel.load(arguments.model)
-    with closing(backend_named(backend_name(arguments, "local"), arguments.workers)) as backend:
+    with closing(backend_named(backend_name(arguments), arguments.workers)) as backend:
         parts: Iterable[lsa.Edges]
         if directed := arguments.threshold is None:
             parts = [lsa.nearest_neighbours(model, arguments.nearest or 10, backend=backend)]

@@ -20,6 +20,8 @@ def register(lsa: Commands) -> None:
     command.add_argument("model", metavar="MODEL")
     command.add_argument("query", metavar="QUERY", nargs="?")
     command.add_argument("--queries", metavar="FILE.jsonl", help="many queries, each with an id and a text")
+    command.add_argument("--text-field", default="text", metavar="NAME", help="a query's text (default: text)")
+    command.add_argument("--id-field", default="id", metavar="NAME", help="a query's id (default: id)")
     command.add_argument("--top", type=positive, default=10, metavar="N", help="hits for each query (default: 10)")
     command.add_argument("--mode", choices=["hybrid", "lsa", "bm25"], default="hybrid", help="default: hybrid")
     command.add_argument("--passages", action=BooleanOptionalAction, help="default: for one query, not for many")
@@ -44,15 +46,18 @@ def search(arguments: Namespace) -> None:
         arguments.usage_error("give either --trec or --json")
     from slabwork.stages.lsa import LsaModel
 
-    found = False
+    unanswered = []
     for query, hits in _results(LsaModel.load(arguments.model), arguments):
-        found |= bool(hits)
+        if not hits:
+            unanswered.append(query)
         if arguments.trec:
             for place, hit in enumerate(hits, 1):
                 print(_trec_field(query), "Q0", _trec_field(hit.id), place, f"{hit.score:.6f}", "slabwork")
         else:
             _print_hits(hits, query if arguments.queries else None, as_json=arguments.json)
-    if not found:
+    if unanswered and arguments.queries:
+        say(f"Queries with no hits: {len(unanswered)}, such as {unanswered[0]}.")
+    elif unanswered:
         say("No hits: the model knows no word of the query that tells its documents apart.")
 
 
@@ -83,18 +88,21 @@ def similar(arguments: Namespace) -> None:
 
 
 def _results(model: "LsaModel", arguments: Namespace) -> "Iterator[tuple[str, list[Hit]]]":
-    queries = iter(_read_queries(arguments.queries) if arguments.queries else [("1", arguments.query)])
+    queries = iter(_read_queries(arguments) if arguments.queries else [("1", arguments.query)])
     passages = not arguments.trec and (not arguments.queries if arguments.passages is None else arguments.passages)
     while some := dict(islice(queries, _QUERIES_AT_A_TIME)):
         results = model.search_all(some.values(), top=arguments.top, mode=arguments.mode, passages=passages)
         yield from zip(some, results, strict=True)
 
 
-def _read_queries(path: str) -> list[tuple[str, str]]:
-    from slabwork import each
+def _read_queries(arguments: Namespace) -> list[tuple[str, str]]:
+    from slabwork import InputError, each
     from slabwork.stages.ingest import ExtractText, read
 
-    return [(slab.id, slab.content) for slab in each(ExtractText())(read(path)).content]
+    rows = read(arguments.queries, text_field=arguments.text_field, id_field=arguments.id_field)
+    if not (queries := [(slab.id, slab.content) for slab in each(ExtractText())(rows).content]):
+        raise InputError(f"{arguments.queries} holds no queries.")
+    return queries
 
 
 def _print_hits(hits: "Sequence[Hit]", query: str | None, *, as_json: bool) -> None:

@@ -83,6 +83,13 @@ def test_a_batch_is_written_as_a_trec_run_or_json(lsa, model, tmp_path):
     assert run[0][2] == "lentil-soup.txt"
     hits = records(lsa("search", model, "--queries", path, "--json", "--top", 1, "--mode", "bm25"))
     assert [hit["query"] for hit in hits] == ["q 1", "3"]
+    assert "no hits: 1, such as 2" in lsa("search", model, "--queries", path).err
+    path.write_text('{"_id": "a", "title": "lentil"}')
+    assert (
+        lsa("search", model, "--queries", path, "--trec", "--id-field", "_id", "--text-field", "title").out[:2] == "a "
+    )
+    path.write_text("")
+    assert "holds no queries" in lsa("search", model, "--queries", path, status=1).err
 
 
 def test_text_cannot_steer_the_terminal(lsa, tmp_path):

@@ -17,7 +17,7 @@ def layout(vectors: Floats) -> Floats:
     """A point in the unit square for each unit vector. The same vectors give the same points."""
     random = np.random.default_rng(0)
     points = _principal_plane(vectors) + random.normal(0, 0.01, (len(vectors), 2))
-    sources, targets, _ = nearest_rows(vectors, int(np.clip(len(vectors) // 8, 1, _NEIGHBOURS)))
+    sources, targets, _ = nearest_rows(vectors, int(np.clip(len(vectors) // 8, 2, _NEIGHBOURS)))
     chances = 1 / np.sqrt(np.arange(len(sources)) - np.searchsorted(sources, sources) + 1)
     for epoch in range(_EPOCHS):
         progress.report("Drawing the map", epoch, _EPOCHS)

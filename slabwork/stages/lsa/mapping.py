@@ -68,7 +68,7 @@ def _points(found: Sequence[Cluster], points: dict[str, Floats]) -> str:
         )
         dots.append(f'<g class="cluster" data-cluster="{cluster.number}" fill="{_colour(cluster)}">{circles}</g>')
         if own:
-            spot = _densest(np.array(list(own.values()))).clip([100, 10], [_SIDE - 100, _SIDE])
+            spot = (_densest(np.array(list(own.values()))) - [0, 2 * radius]).clip([100, -4], [_SIDE - 100, _SIDE])
             while any((np.abs(spot - other) < [230, 22]).all() for other in taken):
                 spot[1] += 6
             taken.append(spot)

@@ -63,12 +63,12 @@ def topics(model: Space, count: int = 10, *, terms: int = 10) -> list[Topic]:
 
 
 def clusters(model: Space, count: int | None = None, *, terms: int = 10) -> list[Cluster]:
-    """Spherical k-means, seeded. By default there are about √(n/2) clusters, and at most 20.
+    """Spherical k-means, seeded. By default there are about √n clusters, and at most 20.
 
     Documents without a vector are in none. There are fewer clusters where there are fewer distinct documents.
     """
     placed = np.flatnonzero(model.vector_lengths[0])
-    count = int(np.clip(round(np.sqrt(len(placed) / 2)), 1, 20)) if count is None else count
+    count = int(np.clip(round(np.sqrt(len(placed))), 1, 20)) if count is None else count
     _check_positive(count=count, terms=terms)
     if not len(placed):
         return []
