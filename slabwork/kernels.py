@@ -19,6 +19,7 @@ SMALL_INPUT = 8192
 patience_seconds = 0.2
 _unregistered: list[Callable[..., Any]] = []
 _lock = threading.Lock()
+_nowhere_to_cache = threading.Event()
 
 
 def inlined(function: F) -> F:
@@ -61,7 +62,13 @@ def _compile(function: Callable[..., Any]) -> Any:
     _announce_compiling()
     while _unregistered:
         register_jitable(_unregistered.pop())
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        if compiled is not function:  # NUMBA_DISABLE_JIT
+            compiled.enable_caching()  # Beside the source or, if that is read-only, in the user's cache.
+    except RuntimeError:
+        _nowhere_to_cache.set()
+    return compiled
 
 
 @cache
@@ -74,7 +81,9 @@ def _announce_compiling() -> None:
         def on_start(self, event: Any) -> None:
             if not self.said and event.data["dispatcher"].py_func.__module__.startswith("slabwork."):
                 self.said = True
-                logging.getLogger("slabwork").info("Compiling kernels. Later runs reuse them.")
+                advice = "No folder can keep them: set NUMBA_CACHE_DIR to a writable one."
+                outlook = advice if _nowhere_to_cache.is_set() else "Later runs reuse them."
+                logging.getLogger("slabwork").info(f"Compiling kernels. {outlook}")
 
         def on_end(self, event: Any) -> None: ...
 

@@ -3,11 +3,12 @@
 from functools import partial
 
 from slabwork.backends import mpi_job
-from slabwork.backends.errors import BackendError, require
+from slabwork.backends.errors import BackendError
 from slabwork.backends.launcher import launch
 from slabwork.backends.mpi_own import OwnRanks
 from slabwork.backends.remote import Remote
 from slabwork.dsl.pool import worker_count
+from slabwork.extras import require
 
 
 class Mpi(Remote):
@@ -18,7 +19,7 @@ class Mpi(Remote):
     """
 
     def __init__(self, workers: int | None = None) -> None:
-        require("mpi", "mpi4py")
+        require("mpi", BackendError)
         if job := launch():
             crew, workers = mpi_job.join(job), worker_count(workers, job.tasks)
             if workers > job.tasks:

@@ -14,12 +14,13 @@ from types import ModuleType
 from typing import Any
 
 from slabwork.backends.crew import Crew
-from slabwork.backends.errors import require
+from slabwork.backends.errors import BackendError
 from slabwork.backends.links import SocketLink, SocketLinks
 from slabwork.backends.remote import Remote, thread_limits
 from slabwork.backends.shared_memory import Desk, meet
 from slabwork.backends.station import end_process_group, serve
 from slabwork.dsl.pool import worker_count
+from slabwork.extras import require
 
 _starting = threading.Lock()
 
@@ -28,7 +29,7 @@ class Processes(Remote):
     """Runs on `workers` new processes: by default, one for each core. A script needs no `__main__` guard."""
 
     def __init__(self, workers: int | None = None) -> None:
-        require("processes", "multiprocess")
+        require("processes", BackendError)
         import multiprocess
 
         workers = worker_count(workers)

@@ -10,12 +10,13 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from slabwork.backends import spark_session, spark_tasks
-from slabwork.backends.errors import BackendError, require
+from slabwork.backends.errors import BackendError
 from slabwork.backends.packets import Packet, Surroundings, pack, size_of, unpack
 from slabwork.backends.usage import Usage
 from slabwork.dsl.backend import Held
 from slabwork.dsl.pool import CLOSED, FOREIGN, check_one_each, worker_count
 from slabwork.errors import SlabworkError
+from slabwork.extras import require
 
 if TYPE_CHECKING:
     from pyspark import RDD
@@ -59,7 +60,7 @@ class Spark:
     """
 
     def __init__(self, workers: int | None = None, *, session: "SparkSession | None" = None) -> None:
-        require("spark", "pyspark")
+        require("spark", BackendError)
         from pyspark.accumulators import AddingAccumulatorParam
 
         cores = worker_count(workers)

@@ -1,11 +1,11 @@
 """A study as a picture: a row for each series, and a panel for the whole and for each stage that has methods."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from slabwork.errors import InputError
+from slabwork.extras import require
 from slabwork.formats.output import whole_file
 from slabwork.scaling.study import Result
 from slabwork.scaling.trial import TOTAL
@@ -15,8 +15,7 @@ _SUFFIXES = (".png", ".svg", ".pdf")
 
 def check_plot(path: Path) -> None:
     """So that a long study does not end in a picture that cannot be drawn."""
-    if find_spec("matplotlib") is None:
-        raise InputError('A plot needs matplotlib. In the checkout, run: pip install ".[plot]"')
+    require("plot", InputError)
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"The name of a plot must end in one of {', '.join(_SUFFIXES)}, and {path} does not.")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from engines import ROOT, environment, python, require
 
-from slabwork.backends import BackendError, backend_named, errors
+from slabwork.backends import BackendError, backend_named
 from slabwork.backends.launcher import launch
 
 
@@ -109,8 +109,8 @@ def test_spark_with_separate_executors(tmp_path):
 
 @pytest.mark.parametrize("name", ["processes", "mpi", "spark"])
 def test_a_missing_extra_gives_the_line_to_type(name, monkeypatch):
-    monkeypatch.setattr(errors, "find_spec", lambda _: None)
-    with pytest.raises(BackendError, match=rf'pip install "\.\[{name}\]"'):
+    monkeypatch.setattr("slabwork.extras.find_spec", lambda _: None)
+    with pytest.raises(BackendError, match=rf"(?s){name} extra.*pip install"):
         backend_named(name, 1)
 
 

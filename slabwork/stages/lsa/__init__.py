@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from slabwork.extras import require
 from slabwork.stages.lsa.annotations import Counts, Dictionary, Factors, Weights
 from slabwork.stages.lsa.counting import BuildDictionary, CountTerms
 from slabwork.stages.lsa.defaults import term_pipeline, words_pipeline
@@ -26,6 +27,7 @@ else:
     def __getattr__(name: str) -> object:
         # A search needs none of these, and scikit-learn is optional.
         if name == "LsaTransformer":
+            require("sklearn")
             return import_module(f"{__name__}.estimator").LsaTransformer
         for home in ("exporting", "matrix", "themes", "graph", "graph_text", "mapping") if name in __all__ else ():
             if name in (names := vars(import_module(f"{__name__}.{home}"))):

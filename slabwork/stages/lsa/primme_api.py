@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from slabwork.errors import ModelError
+from slabwork.extras import require
 from slabwork.stages.lsa.blocks import Floats
 
 R = TypeVar("R")
@@ -41,8 +42,9 @@ class Solution(NamedTuple):
 def library() -> Any:
     # OpenBLAS reads this as it loads. Its idle threads would otherwise spin on the cores that the products need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
-    if (spec := find_spec("primme")) is None:
-        raise ModelError('PRIMME is not installed on a worker. In the checkout, run: pip install ".[primme]"')
+    require("primme", ModelError)
+    spec = find_spec("primme")
+    assert spec
     loaded = ctypes.CDLL(spec.origin)
     loaded.primme_params_create.restype = c_void_p
     return loaded

@@ -1,6 +1,5 @@
 """The truncated singular value decomposition of the weights."""
 
-from importlib.util import find_spec
 from operator import itemgetter
 from typing import Literal
 
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from slabwork.dsl import Annotator, Settings
 from slabwork.errors import InputError, ModelError
+from slabwork.extras import missing, require
 from slabwork.slabs import Slab
 from slabwork.stages.lsa.annotations import Factors, Solver, Weights
 from slabwork.stages.lsa.blocks import Floats
@@ -53,12 +53,11 @@ class TruncatedSvd(Settings, Annotator[Slab[object, Weights], Slab[object, Facto
         return slab.put(Factors, [factors])
 
     def _solver(self, size: int) -> Solver:
-        installed = find_spec("primme") is not None
-        if self.solver == "primme" and not installed:
-            raise ModelError('PRIMME is not installed. In the checkout, run: pip install ".[primme]"')
+        if self.solver == "primme":
+            require("primme", ModelError)
         if size <= max(_DENSE_SIZE, 4 * self.rank):
             return "dense"
-        return "primme" if installed and self.solver != "arpack" else "arpack"
+        return "arpack" if self.solver == "arpack" or missing("primme") else "primme"
 
 
 def _settle(document_vectors: Floats, term_vectors: Floats, lengths: Floats) -> None:

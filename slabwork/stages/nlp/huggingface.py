@@ -1,12 +1,12 @@
 """A Hugging Face token classifier as an entity stage."""
 
 from collections.abc import Hashable
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from slabwork.dsl import Annotator, Settings
+from slabwork.extras import require
 from slabwork.slabs import Batch, Slab
 from slabwork.stages.nlp.annotations import Entity, ScoredEntity
 from slabwork.stages.nlp.errors import UnavailableModelError
@@ -31,8 +31,7 @@ class ClassifyTokens(Settings, Annotator[Slab[str], Slab[str, ScoredEntity]], fr
         return ClassifyTokens, self.model, self.revision, self.device
 
     def setup(self) -> "Classifier":
-        if not (find_spec("transformers") and find_spec("torch")):
-            raise UnavailableModelError("ClassifyTokens needs its extra: pip install 'slabwork[huggingface]'")
+        require("huggingface", UnavailableModelError)
         from slabwork.stages.nlp.classifier import Classifier
 
         return Classifier(self.model, self.revision, self.device)

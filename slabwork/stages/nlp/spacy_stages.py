@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import Field
 
 from slabwork.dsl import Annotator, Settings, Stage
+from slabwork.extras import require
 from slabwork.slabs import Batch, Slab, Table
 from slabwork.stages.nlp.annotations import Dependency, Entity, Lemma, PartOfSpeech
 from slabwork.stages.nlp.errors import UnavailableModelError
@@ -30,8 +30,7 @@ class _Spacy(Settings, frozen=True):
         return _Spacy, self.model
 
     def setup(self) -> "SpacyModel":
-        if not find_spec("spacy"):
-            raise UnavailableModelError("spaCy is not installed. Get it with: pip install 'slabwork[spacy]'")
+        require("spacy", UnavailableModelError)
         from slabwork.stages.nlp.spacy_model import SpacyModel
 
         return SpacyModel(self.model)
