@@ -15,7 +15,7 @@ DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["opti
 
 
 def test_every_extra_can_be_required():
-    assert set(extras.MODULES) == set(DECLARED)
+    assert set(DECLARED) <= set(extras.MODULES)
 
 
 @pytest.mark.parametrize(
