@@ -38,20 +38,20 @@ def _terms() -> Any:
 
 
 def _spacy_tokens() -> Any:
-    from slabwork.stages.nlp import SplitSentencesWithSpacy, TokenizeWithSpacy
+    from slabwork.stages.nlp import TokenizeWithSpacy
 
-    return _text() >> SplitSentencesWithSpacy() >> TokenizeWithSpacy()
+    return _sentences() >> TokenizeWithSpacy()
 
 
 def _tags() -> Any:
-    """spaCy's sentences, tokens, parts of speech and lemmas."""
+    """Sentences, and spaCy's tokens, parts of speech and lemmas."""
     from slabwork.stages.nlp import Lemmatize, TagPartsOfSpeech
 
     return _spacy_tokens() >> TagPartsOfSpeech() >> Lemmatize()
 
 
 def _entities() -> Any:
-    """spaCy's sentences, tokens and named entities."""
+    """Sentences, and spaCy's tokens and named entities."""
     from slabwork.stages.nlp import FindEntities
 
     return _spacy_tokens() >> FindEntities()
@@ -64,8 +64,15 @@ def _parse() -> Any:
     return _tags() >> FindEntities() >> ParseDependencies() >> FindNounPhrases()
 
 
+def _sla() -> Any:
+    """The clauses and facts of a service level agreement."""
+    from slabwork.stages.sla import find_facts
+
+    return find_facts()
+
+
 PIPELINES: Mapping[str, Callable[[], Any]] = {
-    make.__name__.lstrip("_"): make for make in (_text, _sentences, _tokens, _terms, _tags, _entities, _parse)
+    make.__name__.lstrip("_"): make for make in (_text, _sentences, _tokens, _terms, _tags, _entities, _parse, _sla)
 }
 """The first line of each function's docstring says what it gives."""
 

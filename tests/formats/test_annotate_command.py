@@ -1,13 +1,15 @@
 import importlib
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from slabwork import PipelineError, Slab, each, pipeline
-from slabwork.formats import load
-from slabwork.stages.ingest import ExtractText
-from slabwork.stages.pipelines import PIPELINES, named_pipeline
+from slabwork.formats import load, save
+from slabwork.stages.ingest import ExtractText, read
+from slabwork.stages.pipelines import PIPELINES, named_pipeline, on_files
+from slabwork.stages.sla import Credit
 from slabwork.stages.text import FoldCase, MakeTerms, Sentence, Token, Tokenize
 
 OWN = """
@@ -114,3 +116,11 @@ def test_a_pipeline_prints_as_a_diagram():
     lines = str(each(pipeline(Slab[bytes]) >> ExtractText() >> terms)).splitlines()
     assert lines[1] == "  ├─ each document"
     assert " ".join(lines[2].split()).startswith("│ ├─ ExtractText bytes → str")
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "xmi", "hdr"])
+def test_an_agreements_facts_survive(tmp_path, suffix):
+    slabs = list(each(on_files(named_pipeline("sla")))(read(Path(__file__).parents[2] / "examples/slas")).content)
+    assert any(slab.get(Credit) for slab in slabs)
+    save(slabs, tmp_path / f"all.{suffix}")
+    assert list(load(tmp_path / f"all.{suffix}", Slab[str, Credit])) == slabs

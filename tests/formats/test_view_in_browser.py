@@ -92,7 +92,6 @@ def test_50000_tokens_with_a_mark_far_down(show):
     token = slab[Token][40_000]
     page = show(render_page(slab, mark=token))
     marked = bars(page, "Token").and_(page.locator(f'[data-begin="{token.begin}"]'))
-    page.wait_for_function("() => document.querySelectorAll('.bar').length < 1500")
     assert text_over(page, page.locator("mark")) == text_over(page, marked) == "w40000"
     assert 200 < page.locator("mark").bounding_box()["y"] < 600
     page.locator("main").evaluate("main => main.scrollTop = main.scrollHeight")

@@ -64,7 +64,7 @@ function arcs(item) {
   return ends.filter(({at}) => start && at && (at[0] < start[0] || at[1] > start[1])).map(({name, at, target}) => {
     const [from, to] = item.layer.span && name === "head" ? [at, start] : [start, at];
     const role = !target.layer.span && field(target, "role"), only = ends.length === 1 && label(item);
-    return {item, from: from[0], to: to[0], fromEnd: from[1], toEnd: to[1], text: role || only || (item.layer.span ? name : item.layer.name)};
+    return {item, from: from[0], to: to[0], fromEnd: from[1], toEnd: to[1], text: only || role || (item.layer.span ? name : item.layer.name)};
   });
 }
 
@@ -258,7 +258,7 @@ function layOut() {
 }
 
 function chip(item) {
-  const range = item.layer.span && extent(item), quote = range && `“${cut(...range, 40)}”`;
+  const range = extent(item), quote = range && `“${cut(...range, 40)}”`;
   const text = [item.layer.name, label(item).slice(0, 60), quote].filter(Boolean).join(" ");
   return tinted(make("button", {className: "chip", onclick: () => choose(item, true)}, text), item.layer);
 }
@@ -313,7 +313,7 @@ function layerSwitch(layer) {
     redraw();
   };
   const count = make("button", {title: `List ${layer.name}`, onclick: () => list(layer)}, layer.count.toLocaleString("en"));
-  return tinted(make("span", {className: "switch"}, make("label", {}, box, layer.name), count), layer);
+  return tinted(make("span", {className: layer.count ? "switch" : "switch empty"}, make("label", {}, box, layer.name), count), layer);
 }
 
 function show(number, range) {
@@ -327,7 +327,8 @@ function show(number, range) {
   }
   mark = range ?? data.mark;
   chosen = null;
-  switches.replaceChildren(...[...layers.values()].filter(layer => layer.present).map(layerSwitch));
+  const present = [...layers.values()].filter(layer => layer.present).sort((a, b) => !a.count - !b.count);
+  switches.replaceChildren(...present.map(layerSwitch));
   panel.replaceChildren(make("p", {className: "hint"}, "Click a bar or an arc for its fields, or a layer's count for a list."));
   layOut();
   main.scrollTop = 0;
