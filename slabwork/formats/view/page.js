@@ -226,9 +226,19 @@ function paint({row, bars, bows, lights}) {
 // All the measuring comes before any change, so that the browser lays the page out once.
 const draw = some => some.filter(row => !row.drawn).map(measure).forEach(paint);
 
+// Rows grow as they get their marks. What the reader is looking at must not move for that.
+function drawNear() {
+  const edge = main.getBoundingClientRect().top, top = row => row.words.getBoundingClientRect().top;
+  const anchor = [...near].filter(row => top(row) >= edge).sort((a, b) => a.begin - b.begin)[0], before = anchor && top(anchor);
+  const moved = main.scrollTop > 0, atEnd = moved && main.scrollTop + main.clientHeight >= main.scrollHeight - 1;
+  draw([...near]);
+  if (atEnd) main.scrollTop = main.scrollHeight;
+  else if (moved && anchor && top(anchor) !== before) main.scrollTop += top(anchor) - before;
+}
+
 function redraw() {
   for (const row of rows) row.drawn = false;
-  draw([...near]);
+  drawNear();
 }
 
 function scrollToOffset(offset, block = "center") {
@@ -252,7 +262,7 @@ function layOut() {
         row.drawn = false;
       }
     }
-    draw([...near]);
+    drawNear();
   }, {root: main, rootMargin: "600px"});
   for (const row of rows) observer.observe(row.element);
 }
