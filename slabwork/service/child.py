@@ -14,6 +14,7 @@ from typing import BinaryIO
 from slabwork import progress
 from slabwork.errors import SlabworkError
 from slabwork.service.errors import RefusedError
+from slabwork.service.limits import DEFAULTS, MEGABYTE
 
 LENGTH = struct.Struct("<Q")
 _PR_SET_PDEATHSIG = 1
@@ -40,7 +41,9 @@ class _Replies:
         self._activity, self._reported = "", 0.0
 
     def send(self, kind: str, value: object) -> None:
-        self._pipe.write(framed((kind, value)))
+        if len(message := framed((kind, value))) > DEFAULTS.result_bytes:
+            raise RefusedError(400, f"The answer is larger than {DEFAULTS.result_bytes // MEGABYTE} MB, the limit.")
+        self._pipe.write(message)
         self._pipe.flush()
 
     def report(self, activity: str, done: int, total: int | None) -> None:

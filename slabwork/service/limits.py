@@ -1,4 +1,4 @@
-"""How much the service takes on. docs/service.md states each of these, and `/api/status` gives them."""
+"""How much the service takes on. docs/service.md states each of these, and `/api/limits` gives them."""
 
 from dataclasses import dataclass
 

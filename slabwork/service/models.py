@@ -41,6 +41,13 @@ def known(model: LsaModel, id: str) -> str:
     return id
 
 
+def text_of(id: str, model: LsaModel) -> tuple[str, str]:
+    """A document's text, and where it was read from."""
+    if (text := model.text(known(model, id))) is None:
+        raise RefusedError(404, f"The file of {id!r} has been moved or changed since the model was built.")
+    return text, model.locations[model.document_number(id)]
+
+
 class OpenModel:
     """One thread answers for a model. It takes the queries that came meanwhile together, which is much faster."""
 

@@ -9,9 +9,9 @@ from fastapi import Depends, Query
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from slabwork.service.limits import DEFAULTS
-from slabwork.service.records import Error, Page
+from slabwork.service.records import Error
+from slabwork.service.windows import Window
 
-T = TypeVar("T")
 _CODES = {
     400: "bad_request", 401: "unauthorized", 403: "forbidden", 404: "not_found", 405: "method_not_allowed",
     406: "not_acceptable", 408: "request_timeout", 409: "conflict", 413: "too_large", 415: "unsupported_media_type",
@@ -30,25 +30,9 @@ def error_response(status: int, message: str, headers: Mapping[str, str] | None 
     return Json(body, status, headers)
 
 
-def sandboxed(page: str) -> HTMLResponse:
+def sandboxed(page: bytes) -> HTMLResponse:
     """A page of the library's. It carries its own policy, and runs with no access to the service."""
     return HTMLResponse(page, headers={"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'none'"})
-
-
-@dataclass(frozen=True)
-class Window:
-    offset: int
-    limit: int
-
-    @property
-    def end(self) -> int:
-        return self.offset + self.limit
-
-    def page(self, items: list[T], total: int) -> Page[T]:
-        return {"items": items, "total": total, "next_offset": self.end if self.end < total else None}
-
-    def of(self, everything: Sequence[T]) -> Page[T]:
-        return self.page(list(everything[self.offset : self.end]), len(everything))
 
 
 Offset = Annotated[int, Query(ge=0, le=1 << 40)]

@@ -1,0 +1,53 @@
+"""The job that builds a collection's model."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from slabwork import Annotator, Batch, Corpus, Slab, each
+from slabwork.service.folder import MODEL, TEXTS
+from slabwork.service.records import Outcome
+from slabwork.service.texts import Texts
+from slabwork.stages.ingest import read
+from slabwork.stages.lsa import BuildDictionary, CountTerms, LogEntropy, LsaModel, TruncatedSvd, words_pipeline
+
+_LOSSES_NAMED = 100
+
+
+class BuildOptions(BaseModel, frozen=True, extra="forbid"):
+    rank: int = Field(default=200, ge=1, le=1000, description="dimensions to keep")
+    stem: bool = True
+    language: str = Field(default="english", max_length=30, description="the stemmer's")
+    text_field: str = Field(default="text", max_length=200, description="in rows of CSV, JSON Lines and Parquet")
+    id_field: str = Field(default="id", max_length=200)
+
+
+class _KeepTexts(Annotator[Slab[str], Slab[str]]):
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+
+    def annotate_batch(self, batch: Batch[Slab[str]]) -> Batch[Slab[str]]:
+        self._texts.add(batch.ids, batch.contents())
+        return batch
+
+
+def outcome_of(corpus: Corpus[Any], documents: int) -> Outcome:
+    named = [*corpus.failures, *corpus.skipped][:_LOSSES_NAMED]
+    return {
+        "documents": documents,
+        "failed": len(corpus.failures),
+        "skipped": len(corpus.skipped),
+        "losses": [{"document": loss.document, "reason": loss.reason} for loss in named],
+    }
+
+
+def build_model(options: BuildOptions, files: Path, out: Path) -> Outcome:
+    texts, words = Texts(out / TEXTS, create=True), words_pipeline(stem=options.stem, language=options.language)
+    documents = read(files, text_field=options.text_field, id_field=options.id_field)
+    lsa = each(words, on_error="skip") >> each(_KeepTexts(texts)) >> BuildDictionary() >> CountTerms() >> LogEntropy()
+    done = (lsa >> TruncatedSvd(rank=options.rank))(documents)
+    model = LsaModel.of(done, stages=words)
+    model.save(out / MODEL)
+    texts.finish()
+    return outcome_of(done.content, len(model.documents))
