@@ -51,13 +51,13 @@ class Jobs:
     def last(self, collection: str | None) -> Job | None:
         return next((job for job in self.all() if job["collection"] == collection), None)
 
-    def submit(self, collection: str | None, shelf: Shelf, work: Work) -> Job:
+    def submit(self, collection: str | None, shelf: Shelf, work: Work, options: dict[str, object]) -> Job:
         """Without a collection, the job is for the SLAs."""
         if len(self._newest_first(["queued"])) >= self._limits.queued_jobs:
             raise RefusedError(429, f"{self._limits.queued_jobs} jobs are waiting, the limit. Wait, or cancel one.")
         job = Job(
             id=uuid4().hex[:16], kind="extract" if collection is None else "build", collection=collection,
-            state="queued", created=_now(), finished=None, progress=None, outcome=None, error=None,
+            options=options, state="queued", created=_now(), finished=None, progress=None, outcome=None, error=None,
         )  # fmt: skip
         self._save(job)
         self._jobs[job["id"]] = job

@@ -54,6 +54,7 @@ class Job(TypedDict):
     id: str
     kind: Literal["build", "extract"]
     collection: str | None
+    options: dict[str, Any]
     state: Literal["queued", "running", "done", "failed", "cancelled"]
     created: str
     finished: str | None

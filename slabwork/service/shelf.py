@@ -86,7 +86,7 @@ class Shelf:
         else:
             del self.sizes[name]
 
-    def put(self, name: str, upload: Path) -> bool:
+    def put(self, name: str, upload: Path, *, only_new: bool = False) -> bool:
         """Takes a finished upload, and says whether it replaced a file. Once it returns, no crash can lose it."""
         check_file_name(name)
         disk.sync(upload)
@@ -94,6 +94,8 @@ class Shelf:
             if not self.files.is_dir():
                 raise RefusedError(404, "The collection has been deleted.")
             target, replaced = self.files / name, name in self.sizes
+            if replaced and only_new:
+                raise RefusedError(412, f"There is a file {name!r} already.")
             if not replaced and (os.path.lexists(target) or any(map(Path.is_file, target.parents))):
                 raise RefusedError(409, f"{name!r} clashes with the name of a file or folder that is already there.")
             if not replaced and len(self.sizes) >= self._most_files:

@@ -62,7 +62,8 @@ async def build(service: Service, collection: str, options: BuildOptions | None 
     """Starts a job that builds a model of all the files. Until it is done, the previous model answers."""
     if not (shelf := service.data.shelf(collection)).sizes:
         raise RefusedError(409, f"{collection!r} has no files. Upload some first.")
-    job = service.jobs.submit(collection, shelf, partial(build_model, options or BuildOptions()))
+    options = options or BuildOptions()
+    job = service.jobs.submit(collection, shelf, partial(build_model, options), options.model_dump())
     await service.jobs.wait(job, wait)
     return job
 

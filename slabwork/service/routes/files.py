@@ -33,7 +33,7 @@ async def _receive(service: State, request: Request, response: Response, shelf: 
                 if shutil.disk_usage(upload).free - len(chunk) < service.limits.free_disk_bytes:
                     raise RefusedError(507, "The server's disk is nearly full.")
                 size += await asyncio.to_thread(file.write, chunk)
-        if await asyncio.to_thread(target.put, name, upload):
+        if await asyncio.to_thread(target.put, name, upload, only_new=request.headers.get("if-none-match") == "*"):
             response.status_code = 200
     finally:
         upload.unlink(missing_ok=True)

@@ -24,14 +24,14 @@ async def get_slas(service: Service) -> Holdings:
 @router.post("/extract", status_code=202)
 async def extract(service: Service, wait: Wait = 0) -> Job:
     """Starts a job that reads all the uploaded agreements into the knowledge base."""
-    job = service.jobs.submit(None, service.data.slas, slas.extract)
+    job = service.jobs.submit(None, service.data.slas, slas.extract, {})
     await service.jobs.wait(job, wait)
     return job
 
 
 @router.get("/agreements")
 async def list_agreements(service: Service, window: Paging) -> Page[Facts]:
-    """Each with its `source`, `provider`, `service`, `plans` and number of `problems`."""
+    """Each with its `source`, `provider`, `service`, `plans` and `problems`."""
     return await service.tasks.run(partial(slas.agreements, service.data.knowledge(), window))
 
 

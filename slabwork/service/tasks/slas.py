@@ -83,8 +83,8 @@ def _agreement(bases: Bases, source: str) -> sla.Agreement:
 def agreements(bases: Bases, window: Window) -> Page[Facts]:
     def summary(agreement: sla.Agreement) -> Facts:
         plans = [*dict.fromkeys(offer.plan.label for offer in sla.compare([agreement]))]
-        names = {"source": agreement.source, "provider": agreement.provider, "service": agreement.service}
-        return {**names, "plans": plans, "problems": len(agreement.problems)}
+        facts = agreement.to_json()
+        return {name: facts[name] for name in ("source", "provider", "service", "problems")} | {"plans": plans}
 
     return window.of(_agreements(bases), summary)
 
