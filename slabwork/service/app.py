@@ -23,9 +23,11 @@ _TOKEN = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
 
 
 def application(data: DataFolder, access: Access) -> ASGIApp:
+    state = State(data)
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        state = app.state.slabwork = State(data)
+        app.state.slabwork = state
         yield
         await state.close()
 

@@ -4,7 +4,9 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from slabwork.errors import InputError
 from slabwork.formats.output import whole_file
 
 
@@ -29,6 +31,13 @@ def move(source: Path, target: Path) -> None:
     make_folder(target.parent)
     source.replace(target)
     sync(target.parent)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise InputError(f"{path} is damaged. Restore it from a backup.") from None
 
 
 def write_json(path: Path, record: Mapping[str, object]) -> None:

@@ -1,6 +1,5 @@
 """The data folder: the service's own state, and beside it any models and knowledge bases that commands made."""
 
-import json
 import os
 import re
 import shutil
@@ -143,6 +142,6 @@ def _claim(state: Path) -> FileLock:
         raise InputError(f"{state.parent} cannot be the data folder: {error.strerror}.") from None
     if not marker.exists():
         disk.write_json(marker, {"format_version": FORMAT_VERSION})
-    if (version := json.loads(marker.read_bytes())["format_version"]) > FORMAT_VERSION:
+    if (version := disk.read_json(marker)["format_version"]) > FORMAT_VERSION:
         raise InputError(f"{state} has format {version}, and this Slabwork reads up to {FORMAT_VERSION}. Upgrade it.")
     return lock

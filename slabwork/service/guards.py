@@ -43,7 +43,9 @@ class Access:
         if self.token is None and (exposed or self.names):
             where = self.address if exposed else min(self.names)
             raise InputError(f"Others can reach {where}, so a token is needed. Set SLABWORK_TOKEN or --token-file.")
-        if (token := self.token) is not None and (len(token) < _SHORTEST_TOKEN or not all("!" <= c <= "~" for c in token)):
+        if (token := self.token) is not None and (
+            len(token) < _SHORTEST_TOKEN or not all("!" <= c <= "~" for c in token)
+        ):
             raise InputError(f"The token needs {_SHORTEST_TOKEN} or more ASCII characters, and no spaces.")
 
     def knows(self, host: str) -> bool:
@@ -93,7 +95,9 @@ class Guard:
             self._check(scope, headers)
             _check_size(int(headers.get("content-length", 0)), most)
         except HTTPException as error:
-            return await error_response(error.status_code, error.detail, error.headers)(scope, receive, send_with_headers)
+            return await error_response(error.status_code, error.detail, error.headers)(
+                scope, receive, send_with_headers
+            )
         return await self._app(scope, self._bounded(receive, most), send_with_headers)
 
     def _check(self, scope: Scope, headers: Headers) -> None:

@@ -1,7 +1,6 @@
 """Background jobs: one at a time, each in a process of its own, and on record across restarts."""
 
 import asyncio
-import json
 import logging
 import shutil
 from collections.abc import Callable, Collection
@@ -33,7 +32,7 @@ class Jobs:
         self._data, self._limits = data, data.limits
         self._turn = asyncio.Lock()
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        saved: list[Job] = [json.loads(path.read_bytes()) for path in data.jobs.glob("*.json")]
+        saved: list[Job] = [disk.read_json(path) for path in data.jobs.glob("*.json")]
         self._jobs = {job["id"]: job for job in sorted(saved, key=lambda job: job["created"])}
         adopted = {shelf.build.job: shelf.build.outcome for shelf in data.shelves if shelf.build}
         for job in self._newest_first(_OPEN):

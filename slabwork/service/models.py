@@ -32,7 +32,9 @@ def load_model(version: Version) -> LsaModel:
     model = LsaModel.load(version.path)
     if not version.texts:
         return model
-    return _ModelWithTexts(**{part.name: getattr(model, part.name) for part in fields(model)}, kept=Texts(version.texts))
+    return _ModelWithTexts(
+        **{part.name: getattr(model, part.name) for part in fields(model)}, kept=Texts(version.texts)
+    )
 
 
 def known(model: LsaModel, id: str) -> str:

@@ -1,9 +1,8 @@
 """JSON, pages of lists, and the one shape of errors."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from collections.abc import Mapping
+from typing import Annotated
 
 from fastapi import Depends, Query
 from fastapi.responses import HTMLResponse, JSONResponse

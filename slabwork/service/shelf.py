@@ -1,6 +1,5 @@
 """Uploaded files, and what was last built from them."""
 
-import json
 import os
 import re
 import shutil
@@ -44,7 +43,7 @@ class Build:
 
     @staticmethod
     def load(folder: Path) -> "Build":
-        return Build(folder, **json.loads((folder / OUTCOME).read_bytes()))
+        return Build(folder, **disk.read_json(folder / OUTCOME))
 
 
 class Shelf:

@@ -23,4 +23,6 @@ class Window:
         return {"items": items, "total": total, "next_offset": self.end if self.end < total else None}
 
     def of(self, everything: Sequence[T], record: Callable[[T], R]) -> Page[R]:
-        return self.page([record(everything[n]) for n in range(self.offset, min(self.end, len(everything)))], len(everything))
+        return self.page(
+            [record(everything[n]) for n in range(self.offset, min(self.end, len(everything)))], len(everything)
+        )

@@ -66,7 +66,9 @@ async def similar(
 ) -> Page[records.Hit]:
     """The documents nearest to one."""
     top = (window := _window(offset, limit)).end + 1
-    hits = await service.model(collection).run(lambda model: model.similar(known(model, id), top=top, passages=passages))
+    hits = await service.model(collection).run(
+        lambda model: model.similar(known(model, id), top=top, passages=passages)
+    )
     return _page(hits, window)
 
 

@@ -27,7 +27,9 @@ async def _parameters(request: Request) -> list[tuple[str, str]]:
     raise RefusedError(415, f"Send the query as {_QUERY} or as {_FORM}.")
 
 
-@router.get("/sparql", name="sparql_get", openapi_extra={"parameters": [{"name": "query", "in": "query", "schema": _TEXT}]})
+@router.get(
+    "/sparql", name="sparql_get", openapi_extra={"parameters": [{"name": "query", "in": "query", "schema": _TEXT}]}
+)
 @router.post("/sparql", name="sparql_post", openapi_extra={"requestBody": {"content": _BODIES}})
 async def sparql(request: Request, service: Service) -> Response:
     """Answers a query on the SLAs' knowledge base. `Accept` picks the format."""

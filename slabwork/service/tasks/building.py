@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from slabwork import Annotator, Batch, Corpus, Slab, each
 from slabwork.service.folder import MODEL, TEXTS
 from slabwork.service.records import Outcome
 from slabwork.service.texts import Texts
+from slabwork.stages import lsa
 from slabwork.stages.ingest import read
-from slabwork.stages.lsa import BuildDictionary, CountTerms, LogEntropy, LsaModel, TruncatedSvd, words_pipeline
+from slabwork.stages.text import Stem
 
 _LOSSES_NAMED = 100
 
@@ -21,6 +22,14 @@ class BuildOptions(BaseModel, frozen=True, extra="forbid"):
     language: str = Field(default="english", max_length=30, description="the stemmer's")
     text_field: str = Field(default="text", max_length=200, description="in rows of CSV, JSON Lines and Parquet")
     id_field: str = Field(default="id", max_length=200)
+
+    @field_validator("language")
+    @classmethod
+    def _has_stemmer(cls, language: str) -> str:
+        try:
+            return Stem(language=language).language
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 class _KeepTexts(Annotator[Slab[str], Slab[str]]):
@@ -43,11 +52,12 @@ def outcome_of(corpus: Corpus[Any], documents: int) -> Outcome:
 
 
 def build_model(options: BuildOptions, files: Path, out: Path) -> Outcome:
-    texts, words = Texts(out / TEXTS, create=True), words_pipeline(stem=options.stem, language=options.language)
+    texts = Texts(out / TEXTS, create=True)
+    words = lsa.words_pipeline(lsa.term_pipeline(stem=options.stem, language=options.language))
     documents = read(files, text_field=options.text_field, id_field=options.id_field)
-    lsa = each(words, on_error="skip") >> each(_KeepTexts(texts)) >> BuildDictionary() >> CountTerms() >> LogEntropy()
-    done = (lsa >> TruncatedSvd(rank=options.rank))(documents)
-    model = LsaModel.of(done, stages=words)
+    counts = each(words, on_error="skip") >> each(_KeepTexts(texts)) >> lsa.BuildDictionary() >> lsa.CountTerms()
+    done = (counts >> lsa.LogEntropy() >> lsa.TruncatedSvd(rank=options.rank))(documents)
+    model = lsa.LsaModel.of(done, stages=words)
     model.save(out / MODEL)
     texts.finish()
     return outcome_of(done.content, len(model.documents))

@@ -16,8 +16,6 @@ from slabwork.service.texts import Texts
 from slabwork.service.windows import Window
 from slabwork.stages import sla
 from slabwork.stages.ingest import read
-from slabwork.stages.pipelines import named_pipeline, on_files
-from slabwork.stages.sla.comparison import to_csv
 from slabwork.stages.sla.tiers import describe
 from slabwork.stages.sla.units import amount
 
@@ -37,7 +35,7 @@ class Claim(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
 
 def extract(files: Path, out: Path) -> Outcome:
     texts, base = Texts(out / TEXTS, create=True), sla.KnowledgeBase()
-    corpus = each(on_files(named_pipeline("sla")), on_error="skip")(read(files)).content
+    corpus = each(sla.extractor(), on_error="skip")(read(files)).content
     for slab in corpus:
         base.add(sla.Agreement.of(slab))
         texts.add([slab.id], [slab.content])
@@ -127,7 +125,7 @@ def comparison(bases: Bases, sources: list[str], window: Window) -> Page[Facts]:
 
 
 def comparison_csv(bases: Bases) -> bytes:
-    return to_csv(sla.compare(_agreements(bases))).encode("utf-8-sig", "replace")
+    return sla.to_csv(sla.compare(_agreements(bases))).encode("utf-8-sig", "replace")
 
 
 def credit(bases: Bases, claim: Claim) -> list[Facts]:
