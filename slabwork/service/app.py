@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
@@ -19,6 +20,7 @@ from slabwork.service.responses import Json, error_response
 from slabwork.service.routes import annotating, collections, files, jobs, page, searching, slas, sparql
 from slabwork.service.state import State
 
+_ERROR = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
 _TOKEN = {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
 
 
@@ -40,7 +42,7 @@ def application(data: DataFolder, access: Access) -> ASGIApp:
         version="1",
         lifespan=lifespan,
         default_response_class=Json,
-        responses={"default": {"model": Error, "description": "An error"}},
+        responses={"default": {"description": "An error", "content": _ERROR}},
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         docs_url=None,  # These two load their scripts from the network.
@@ -51,6 +53,8 @@ def application(data: DataFolder, access: Access) -> ASGIApp:
         app.add_exception_handler(kind, explain)
     for routes in (searching, collections, files, jobs, annotating, slas, sparql, page):
         app.include_router(routes.router)
+    schema = TypeAdapter(Error).json_schema(ref_template="#/components/schemas/{model}")
+    app.openapi()["components"]["schemas"] |= schema.pop("$defs") | {"Error": schema}
     if access.token:
         app.openapi()["components"] |= _TOKEN
         app.openapi()["security"] = [{"token": []}]

@@ -37,7 +37,7 @@ class Child:
         )  # fmt: skip
         started = cls(process)
         if background:
-            started._handle.nice(19)
+            started._handle.nice(10)
         return started
 
     @property

@@ -39,8 +39,10 @@ def server(start, made):  # noqa: F811
 @pytest.mark.parametrize("collection", ["notes", "by-command", "elsewhere"])
 @pytest.mark.parametrize("mode", ["hybrid", "lsa", "bm25"])
 def test_search_gives_what_the_library_gives_on_the_commands_model(server, made, collection, mode):
-    expected = LsaModel.load(made / "elsewhere").search("failing disks", mode=mode, top=2, passages=True)
-    hits = server.get(f"/api/collections/{collection}/search", q="failing disks", mode=mode, limit=2)["items"]
+    expected = LsaModel.load(made / "elsewhere").search("failing disks and drives", mode=mode, top=2, passages=True)
+    hits = server.get(f"/api/collections/{collection}/search", q="failing disks and drives", mode=mode, limit=2)[
+        "items"
+    ]
     assert len(hits) == 2
     assert [hit["id"] for hit in hits] == [hit.id for hit in expected]
     assert [hit["score"] for hit in hits] == pytest.approx([hit.score for hit in expected], abs=1e-4)
@@ -168,7 +170,7 @@ def test_an_annotated_text_loads_as_a_slab(server, tmp_path):
     assert "tokens" in [pipeline["name"] for pipeline in server.get("/api/pipelines")]
     reply = server.request("POST", "/api/annotate", {"text": "Ship 🚀 by noon", "pipeline": "tokens"})
     (tmp_path / "one.jsonl").write_bytes(reply.body)
-    (slab,) = load(tmp_path / "one.jsonl").content
+    (slab,) = load(tmp_path / "one.jsonl")
     assert (slab[Token][-1].begin, slab[Token][-1].end) == (10, 14)
 
 

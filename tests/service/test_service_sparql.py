@@ -74,6 +74,9 @@ def test_construct_gives_the_librarys_graph(server, form, parser):
     expected = KnowledgeBase(extract(*(EXAMPLES / "slas" / name for name in SAMPLES))).query(query).result.graph
     assert len(expected) > 10
     assert isomorphic(Graph().parse(data=wrapper(server, query, form).query().response.read(), format=parser), expected)
+    query = "CONSTRUCT { <urn:a> <urn:x:b> 0, false, 1.23456789012e0 } {}"
+    graph = Graph().parse(data=wrapper(server, query, form).query().response.read(), format=parser)
+    assert sorted(str(value.toPython()) for value in graph.objects()) == ["0", "1.23456789012", "False"]
 
 
 @pytest.mark.parametrize(

@@ -63,4 +63,4 @@ async def credit(service: Service, claim: slas.Claim) -> list[Facts]:
 
 @router.get("/queries")
 async def example_queries() -> list[ExampleQuery]:
-    return [{"name": q.name, "description": q.title, "query": q.text} for q in sla.example_queries()]
+    return [{"name": q.name, "description": q.title, "query": q.text} for q in sla.EXAMPLE_QUERIES]

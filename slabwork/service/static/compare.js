@@ -17,7 +17,7 @@ function offerRow(offer) {
   const cell = ([key, label]) => {
     const own = [figures[key] ?? []].flat();
     return make("td", {"data-label": label, class: key === "availability" && "lead"}, make("div", {},
-      own.map(figure => link(figure.text, () => openClause(source, figure), {class: "link figure", title: figure.quote})),
+      own.map(figure => link(figure.text.replaceAll("<=", "≤").replaceAll(">=", "≥"), () => openClause(source, figure), {class: "link figure", title: figure.quote})),
       !own.length && make("span", {class: "faint", title: "Not found in the document"}, "–"),
       key === "availability" && offer.period && make("small", {}, `each ${offer.period}`)));
   };
@@ -49,7 +49,7 @@ export async function compare() {
   });
   const {intake, files} = shelf({
     path: "api/slas", holdings: await get("api/slas"), invitation: "Drop service level agreements here to compare them.",
-    action: "Read the agreements", start: () => post("api/slas/extract"), changed: draw,
+    action: "Read the agreements", start: () => post("api/slas/extract"), changed: draw, mayBeEmpty: true,
     ready: ({documents}) => make("p", {class: "unseen"}, `${counted(documents, "agreement")} read.`),
   });
   draw();

@@ -37,13 +37,12 @@ export async function documents(settings) {
   const {intake, files, run} = shelf({
     path, holdings: chosen ?? {files: 0, up_to_date: true}, invitation: "Drop documents here to search and map them.",
     action: "Build the model", start: () => post(`${path}/build`, options()), ready: outcome => ready(outcome.documents),
-    changed: () => chosen || go("documents", {collection: name}),
   });
   return make("div", {class: "narrow"}, top, intake,
     make("details", {}, make("summary", {}, "Settings"),
       form(run, make("div", {class: "row fields"}, field("Language", language), field("Dimensions", rank),
         field("Column with the text", text), field("Column with the name", id), submit("Build again"))),
       note("Each row of a CSV, JSON Lines or Parquet file is a document, if it has the column with the text."),
-      chosen && row(button("Delete this collection", remove))),
+      row(button("Delete this collection", remove))),
     make("h2", {}, "Files"), files);
 }

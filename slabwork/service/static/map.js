@@ -10,7 +10,10 @@ export async function map(settings) {
   const topic = ({terms, documents, examples}) => make("tr", {},
     make("td", {}, terms.slice(0, 8).join(", ")), make("td", {}, documents.toLocaleString("en")),
     make("td", {}, examples.map(id => make("div", {}, link(id, () => openDocument(path, {id}))))));
-  show(picture, async () => frame("Map", await (await request("GET", `${path}/map`)).text()), "Drawing the map…");
-  show(topics, async () => table("", ["Telling words", "Documents", "Most typical"], (await get(`${path}/clusters`)).map(topic)));
+  const drawn = show(picture, async () => frame("Map", await (await request("GET", `${path}/map`)).text()), "Drawing the map…");
+  show(topics, async () => {
+    await drawn; // Then the server needs only one of its processes for this view.
+    return table("", ["Telling words", "Documents", "Most typical"], (await get(`${path}/clusters`)).map(topic));
+  });
   return [heading("Map", chooser), picture, make("h2", {}, "Topics"), topics];
 }

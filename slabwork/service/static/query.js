@@ -4,6 +4,7 @@ import {counted, field, form, heading, link, make, note, paged, row, show, submi
 const ROWS_AT_A_TIME = 200;
 
 function shown(term) {
+  if (term?.datatype?.endsWith("#decimal")) return term.value.replace(/\.0$/, "");
   if (term?.type !== "uri") return term?.value;
   const own = term.value.replace(/^urn:slabwork:(sla#|document:)/, "");
   try {

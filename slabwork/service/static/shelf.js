@@ -29,14 +29,14 @@ async function dropped(transfer) {
 }
 
 function losses({failed, skipped, losses}) {
-  const counts = [failed && `${counted(failed, "file")} could not be read`, skipped && `${counted(skipped, "file")} held no text`];
+  const counts = [failed && `${counted(failed, "document")} could not be read`, skipped && `${counted(skipped, "file")} held no text`];
   return losses.length > 0 && make("details", {open: failed > 0 && losses.length < 6},
     make("summary", {}, counts.filter(Boolean).join("; ")),
     make("ul", {}, losses.map(loss => make("li", {}, make("b", {}, loss.document), `: ${loss.reason}`))));
 }
 
 // `start` begins the job. `ready` describes a finished one, and `changed` is called after each.
-export function shelf({path, holdings, invitation, action, start, ready, changed = () => {}}) {
+export function shelf({path, holdings, invitation, action, start, ready, changed = () => {}, mayBeEmpty = false}) {
   const filePath = name => `${path}/files/${name.split("/").map(encodeURIComponent).join("/")}`;
   const status = make("div", {role: "status"}), trouble = make("div"), files = make("div");
   const picker = make("input", {type: "file", multiple: true, hidden: true, onchange: () => {
@@ -136,7 +136,10 @@ export function shelf({path, holdings, invitation, action, start, ready, changed
 
   async function remove(name) {
     if (!await ask(`Remove “${name}”?`, ["Remove"])) return;
-    await attempt(() => request("DELETE", filePath(name)));
+    await attempt(async () => {
+      await request("DELETE", filePath(name));
+      if (mayBeEmpty || holdings.files > 1) await run();
+    });
     listFiles();
   }
 

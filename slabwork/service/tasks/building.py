@@ -11,7 +11,7 @@ from slabwork.service.records import Outcome
 from slabwork.service.texts import Texts
 from slabwork.stages import lsa
 from slabwork.stages.ingest import read
-from slabwork.stages.text import Stem
+from slabwork.stages.text import Stem, Term
 
 _LOSSES_NAMED = 100
 
@@ -32,11 +32,11 @@ class BuildOptions(BaseModel, frozen=True, extra="forbid"):
             raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
-class _KeepTexts(Annotator[Slab[str], Slab[str]]):
+class _KeepTexts(Annotator[Slab[str, Term], Slab[str, Term]]):
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
 
-    def annotate_batch(self, batch: Batch[Slab[str]]) -> Batch[Slab[str]]:
+    def annotate_batch(self, batch: Batch[Slab[str, Term]]) -> Batch[Slab[str, Term]]:
         self._texts.add(batch.ids, batch.contents())
         return batch
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from rdflib import Literal
+from lxml import etree
+from lxml.builder import ElementMaker
+from rdflib import XSD, BNode, Literal
 from rdflib.query import Result
 
 from slabwork.service.errors import RefusedError
@@ -23,9 +25,10 @@ _GRAPHS = {
     "application/n-triples": "nt",
     "application/rdf+xml": "xml",
     "application/ld+json": "json-ld",
-    "text/n3": "n3",
 }
 _TSV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_RESULTS, _XML_LANG = "http://www.w3.org/2005/sparql-results#", "{http://www.w3.org/XML/1998/namespace}lang"
+_ELEMENT = ElementMaker(namespace=_RESULTS, nsmap={None: _RESULTS})
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -59,16 +62,43 @@ def _tsv(result: Result) -> bytes:
     return "".join("\t".join(row) + "\n" for row in rows).encode()
 
 
+def _xml_term(term: Any) -> Any:
+    if not isinstance(term, Literal):
+        return _ELEMENT("bnode" if isinstance(term, BNode) else "uri", str(term))
+    kind = {_XML_LANG: term.language} if term.language else {"datatype": str(term.datatype)} if term.datatype else {}
+    return _ELEMENT("literal", str(term), kind)
+
+
+def _xml(result: Result) -> bytes:
+    """rdflib's own writer leaves 0 and false empty."""
+    names, make = result.vars or [], _ELEMENT
+    rows = (
+        make("result", *(make("binding", _xml_term(row[n]), name=str(n)) for n in names if row.get(n) is not None))
+        for row in result.bindings
+    )
+    head = make("head", *(make("variable", name=str(name)) for name in names))
+    return etree.tostring(make("sparql", head, make("results", *rows)), encoding="utf-8", xml_declaration=True)
+
+
+def _written(result: Result, form: str) -> bytes:
+    if result.type == "SELECT" and form in ("tsv", "xml"):
+        return _tsv(result) if form == "tsv" else _xml(result)
+    values = result.graph.objects() if result.graph and form == "turtle" else ()
+    if any(isinstance(value, Literal) and value.datatype == XSD.double for value in values):
+        form = "nt"  # It is Turtle too, and rdflib's Turtle keeps only seven digits of a double.
+    data = result.serialize(format=form, encoding="utf-8") or b""
+    if form == "xml" and _NOT_XML.search(data):
+        raise ValueError("XML cannot hold control characters")
+    return data
+
+
 def answer(bases: Bases, query: str, accept: str, limits: Limits) -> tuple[bytes, str]:
     result = knowledge(bases).query(query, max_rows=limits.sparql_rows).result
     offered = {"SELECT": _TABLES, "ASK": _BOOLEANS}.get(result.type, _GRAPHS)
-    form = offered[kind := negotiate(accept, offered)]
+    kind = negotiate(accept, offered)
     try:
-        data = _tsv(result) if form == "tsv" else result.serialize(format=form, encoding="utf-8") or b""
+        return _written(result, offered[kind]), kind
     except MemoryError:
         raise
     except Exception as error:  # rdflib raises bare Exceptions, as for an IRI that a format cannot hold.
-        raise RefusedError(400, f"The answer cannot be written as {kind}: {str(error)[:300]}") from None
-    if form == "xml" and _NOT_XML.search(data):
-        raise RefusedError(406, "The answer has control characters, which XML cannot hold. Ask for another format.")
-    return data, kind
+        raise RefusedError(406, f"The answer cannot be written as {kind}: {str(error)[:300]}") from None

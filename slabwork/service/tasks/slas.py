@@ -99,8 +99,8 @@ def _figure(text: object, fact: sla.Fact | None) -> Figure | None:
 def _row(offer: sla.Offer) -> Facts:
     """An offer, with each figure's clause."""
     agreement, promise, most = offer.agreement, offer.plan.commitment, offer.most_credit
-    cap, window, least = map(agreement.first, (sla.CreditCap, sla.ClaimWindow, sla.MinimumOutage))
-    measurement = agreement.first(sla.Measurement)
+    cap, window = agreement.first(sla.CreditCap), agreement.first(sla.ClaimWindow)
+    least, measurement = agreement.first(sla.MinimumOutage), agreement.first(sla.Measurement)
     paid = [credit for credit in offer.plan.credits if credit.value]
     best = max(paid, key=lambda credit: ((credit.value, credit.unit) == most, credit.value), default=None)
     is_capped = cap is not None and (cap.value, cap.unit) == most and not (best and (best.value, best.unit) == most)

@@ -13,7 +13,7 @@ from slabwork.service import records
 from slabwork.service.folder import Version
 from slabwork.service.models import load_model
 from slabwork.stages import lsa
-from slabwork.stages.ingest import ExtractText, reread
+from slabwork.stages.ingest import Block, ExtractText, reread
 from slabwork.stages.pipelines import named_pipeline
 
 Form = Literal["json", "html"]
@@ -24,7 +24,8 @@ def _with_layout(text: str, id: str, location: str) -> Any:
     """With the headings, tables and links of its file, while that still gives this text."""
     if os.path.isfile(location) and (file := reread([location])[0]):
         try:
-            if (slab := ExtractText()(Slab[bytes](file.content, id=id))).content == text:
+            slab = ExtractText().convert(Slab[bytes](file.content, id=id))
+            if slab.content == text and slab.get(Block):
                 return slab
         except SlabworkError:
             pass
