@@ -64,7 +64,7 @@ def press(tab, target):
 
 
 def fits(tab):
-    wide = "[document.documentElement, ...document.querySelectorAll('dialog, dialog > *')].filter(e => e.scrollWidth > innerWidth)"
+    wide = "[...document.querySelectorAll('html, dialog, dialog > *')].filter(e => e.scrollWidth > innerWidth)"
     assert tab.evaluate(f"{wide}.length") == 0
 
 
@@ -225,7 +225,7 @@ def test_documents_text_stays_text(server, tab):
 
 def test_a_page_of_another_origin_cannot_write(server, tab, tmp_path):
     (tmp_path / "index.html").write_text(
-        f'<link rel=icon href="data:,"><form method=post action="{server.url}api/slas/extract"><button>Go</button></form>'
+        f'<link rel=icon href="data:,"><form method=post action="{server.url}api/slas/extract"><button>Go'
     )
     jobs = server.get("/api/jobs")["total"]
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
