@@ -1,5 +1,6 @@
 import importlib
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from slabwork import PipelineError, Slab, each, pipeline
 from slabwork.formats import load, save
 from slabwork.stages.ingest import ExtractText, read
+from slabwork.stages.nlp import Dependency, Entity, Lemma, PartOfSpeech
 from slabwork.stages.pipelines import PIPELINES, named_pipeline, on_files
 from slabwork.stages.sla import Credit
 from slabwork.stages.text import FoldCase, MakeTerms, Sentence, Token, Tokenize
@@ -124,3 +126,15 @@ def test_an_agreements_facts_survive(tmp_path, suffix):
     assert any(slab.get(Credit) for slab in slabs)
     save(slabs, tmp_path / f"all.{suffix}")
     assert list(load(tmp_path / f"all.{suffix}", Slab[str, Credit])) == slabs
+
+
+def test_a_real_parse_goes_through_conllu(tmp_path):
+    spacy = pytest.importorskip("spacy")
+    if not (spacy.util.is_package("en_core_web_sm") or os.environ.get("SLABWORK_SPACY_MODEL")):
+        pytest.skip("needs en_core_web_sm, installed or at $SLABWORK_SPACY_MODEL")
+    slab = named_pipeline("parse")(Slab("  Apple didn't ship 🚀 to  Paris.\r\n\r\nWe can't\nwait. ", id="a"))
+    layers = [Sentence, Token, PartOfSpeech, Lemma, Dependency, Entity]
+    save(slab, tmp_path / "a.conllu", layers=layers)
+    (back,) = load(tmp_path / "a.conllu", Slab[str, Dependency])
+    assert (back.content, [back[kind] for kind in layers]) == (slab.content, [slab[kind] for kind in layers])
+    assert "Paris" in map(back.text, back[Entity])

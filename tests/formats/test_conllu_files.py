@@ -64,7 +64,10 @@ def test_case_10(tmp_path):
     assert list(load(tmp_path / "a.conllu.gz")) == [slab]
 
 
-@pytest.mark.parametrize("form", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip])
+@pytest.mark.parametrize(
+    "form",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip, lambda text: text.replace("\n", "  \n")],
+)
 def test_fused_words_and_empty_nodes(tmp_path, form):
     (tmp_path / "a.conllu").write_text(form(FRENCH), newline="")
     (slab,) = load(tmp_path / "a.conllu", Slab[str, Token, Dependency, MultiwordToken, EmptyNode])

@@ -104,7 +104,9 @@ def _parse(path: Path, place: Place) -> dict[str, _Line]:
             if id[0] == "E":
                 label, _, trigger = words[0].rpartition(":")
                 words[:1] = [label, f":{trigger}"]
-            lines[f"* {place.number}" if id == "*" else id] = _Line(id, words[0], words[1:], rest, place.number or 0)
+            lines[f"* {place.number}" if id == "*" else id] = _Line(
+                id, words[0], words[1:], rest.rstrip(" \t"), place.number or 0
+            )
     return lines
 
 

@@ -38,7 +38,7 @@ def usual_gap(next_comments: Sequence[str] | None) -> str:
 
 
 def usual_comments(id: str, number: int, text: str) -> list[str]:
-    return [f" sent_id = {'_'.join(id.split()) + '-' if id else ''}{number + 1}", f" text = {one_line(text)}"]
+    return [f" sent_id = {'_'.join(id.split()) + '-' if id else ''}{number + 1}", f" text = {one_line(text)}".rstrip()]
 
 
 def comment_value(comments: Sequence[str], key: str) -> str | None:

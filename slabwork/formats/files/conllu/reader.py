@@ -94,7 +94,7 @@ def _sentences(lines: Iterable[str], place: Place) -> Iterator[_Sentence]:
     sentence = _Sentence()
     for line in lines:
         if line.startswith("#"):
-            sentence.comments.append(line[1:])
+            sentence.comments.append(line[1:].rstrip(" \t"))
         elif line.strip():
             cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
             if len(cells) != 10 or not all(cells):
