@@ -45,7 +45,7 @@ def extended(small: float, large: float) -> float:
 
 kernels.patience_seconds = 0
 gc.disable()  # A collection would be charged to whichever rank it fell on.
-measured(arguments.shrink[0])  # Loads the kernels.
+measured(RANKS // 8)  # Loads the kernels.
 small, large = map(measured, arguments.shrink)
 print(
     f"| Stage | Method | At 1/{arguments.shrink[1]} scale, s | Rank's work, s | Driver's work, s | MB | Projected, s |"

@@ -3,11 +3,13 @@
 A pickle would not do: it depends on the order of sets and on which objects are shared, and it omits imported code.
 """
 
+import copyreg
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -57,7 +59,7 @@ class Fingerprint:
             yield from value
         elif isinstance(value, set | frozenset):
             yield from sorted(Fingerprint(item, self.classes).digest for item in value)
-        elif type(value) is dict:
+        elif type(value) in (dict, MappingProxyType):
             for key, item in value.items():
                 if not (isinstance(key, str) and key.startswith(_BOOKKEEPING)):
                     yield from (key, item)
@@ -82,7 +84,7 @@ class Fingerprint:
             yield version
         elif isinstance(value, type):
             self.classes[name_of(value)] = value
-            own = {name: item for name, item in vars(value).items() if not name.startswith("__") or _is_method(item)}
+            own = {name: item for name, item in vars(value).items() if name[:2] != "__" or type(item) is FunctionType}
             yield from (value.__bases__, vars(value).get("__orig_bases__"), dict(sorted(own.items())))
         else:
             used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
@@ -93,10 +95,6 @@ class Fingerprint:
 
 def name_of(definition: type | FunctionType) -> str:
     return f"{definition.__module__}.{definition.__qualname__}"
-
-
-def _is_method(item: object) -> bool:
-    return isinstance(item, FunctionType) and item.__name__ in ("__init__", "__call__", "__post_init__")
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -110,9 +108,10 @@ def _state(value: Any) -> Iterator[object]:
     yield type(value)
     yield getattr(value, "__wrapped__", None)
     try:
-        reduced = value.__reduce_ex__(4)
-    except TypeError:  # A lock or a file has no state that a result could rest on.
-        return
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    except Exception:  # Of a lock, a file or a model in C, only what it shows can be known.
+        reduced = re.sub(r"0x[0-9a-fA-F]+", "", repr(value))
     if isinstance(reduced, str):
         yield reduced
     else:

@@ -1,11 +1,14 @@
 import os
+import re
 import subprocess
 import sys
 import textwrap
+from functools import partial
+from types import MappingProxyType
 
 import pytest
 from backend_fixture import backend  # noqa: F401
-from engines import require
+from engines import ROOT, require
 
 from slabwork import Corpus, InputError, Slab, Span, annotator, each, pipeline
 from slabwork.backends import Local, checkpointed, partitioned
@@ -16,7 +19,7 @@ from slabwork.stages.text import DropStopWords, MakeTerms, Token, Tokenize
 
 SCRIPT = """
 import os, signal, sys
-from slabwork import Corpus, Slab, Span, annotator, each
+from slabwork import Annotator, Corpus, Settings, Slab, Span, annotator, each, pipeline
 from slabwork.backends import Processes, checkpointed
 
 class Word(Span):
@@ -33,9 +36,15 @@ def mark(slab: Slab[str]) -> Slab[str, Word]:
         print(slab.id, file=calls)
     return slab.add(Word, [Word(0, 1, "common" if slab.content in COMMON else "rare")])
 
+class Pass(Settings, Annotator[Slab[str], Slab[str]], frozen=True):
+    words: frozenset[str] = frozenset("abcdef")
+
+    def annotate(self, slab):
+        return slab
+
 with Processes(int(sys.argv[1])) as backend:
     slabs = [Slab[str]("beta", id=str(n)) for n in range(30)]
-    for slab in each(mark)(checkpointed(Corpus.of(slabs, backend=backend), "kept")).content:
+    for slab in each(pipeline(Slab[str]) >> Pass() >> mark)(checkpointed(Corpus.of(slabs, backend=backend), "kept")).content:
         print(slab.id, slab[Word][0].kind)
 """
 
@@ -140,7 +149,9 @@ def test_fingerprints_follow_settings_code_and_captured_values():
         return annotator(short)
 
     def stages():
-        return [stage(1), stage(2), stage(1, True), DropStopWords(), DropStopWords(words=["a"]), Tokenize()]
+        captured = [1, 2, re.compile("a"), re.compile("b"), re.compile("a").search, {"a"}, {"b"}, partial(max, 1)]
+        captured += [partial(max, 2), partial(min, 2), MappingProxyType({1: 2}), MappingProxyType({1: 3})]
+        return [*map(stage, captured), stage(1, True), DropStopWords(), DropStopWords(words=["a"]), Tokenize()]
 
     digests = [Fingerprint(one).digest for one in stages()]
     assert len(set(digests)) == len(digests)
@@ -148,3 +159,13 @@ def test_fingerprints_follow_settings_code_and_captured_values():
     for one in used:
         one.resource_key()
     assert [Fingerprint(one).digest for one in used] == digests
+
+
+@pytest.mark.parametrize("command", ["sla extract --json", "lsa build --rank 2 --out model"])
+def test_commands_resume(slabwork, command, tmp_path):
+    name, verb, *options = command.split()
+    arguments = name, verb, ROOT / "examples" / "notes", *options, "--checkpoint", "kept"
+    first, second = (slabwork(*arguments, cwd=tmp_path) for _ in range(2))
+    assert "Resuming: 12 documents" in second.stderr
+    assert "changed" not in second.stderr
+    assert first.stdout.partition("seconds")[0] == second.stdout.partition("seconds")[0]

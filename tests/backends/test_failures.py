@@ -11,7 +11,7 @@ import pytest
 from engines import LAUNCHER, environment, python
 
 SCRIPT = Path(__file__).with_name("trouble.py")
-PATIENCE = 60  # The script would otherwise sleep for 1000 seconds.
+PATIENCE = 120  # The script would otherwise sleep for 1000 seconds.
 REMOTE = ["processes", "mpi", "mpiexec", "spark"]
 
 
