@@ -44,7 +44,8 @@ class Pass(Settings, Annotator[Slab[str], Slab[str]], frozen=True):
 
 with Processes(int(sys.argv[1])) as backend:
     slabs = [Slab[str]("beta", id=str(n)) for n in range(30)]
-    for slab in each(pipeline(Slab[str]) >> Pass() >> mark)(checkpointed(Corpus.of(slabs, backend=backend), "kept")).content:
+    stages = pipeline(Slab[str]) >> Pass() >> mark
+    for slab in each(stages)(checkpointed(Corpus.of(slabs, backend=backend), "kept")).content:
         print(slab.id, slab[Word][0].kind)
 """
 
