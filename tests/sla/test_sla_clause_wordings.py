@@ -210,3 +210,12 @@ def test_exclusions_are_listed_and_sorted(text):
 )
 def test_whether_maintenance_is_excluded(text, excluded):
     assert any(e.category == "maintenance" for e in read(PROMISE + text).stated(Exclusion)) == excluded
+
+
+def test_the_limits_elsewhere_in_terms_of_service_are_not_the_slas():
+    agreement = read(
+        "# Terms\n\nRefund requests must be made within 30 days of payment.\n\nPrices may change.\n\n"
+        "Taxes are extra.\n\nWe aim for 99.5% uptime each year.\n\n"
+        "Our liability shall not exceed the amount that you paid, less any credits."
+    )
+    assert (uptimes(agreement), agreement.first(ClaimWindow), agreement.cap) == ([("99.5", "year")], None, None)

@@ -3,7 +3,7 @@
 import pytest
 from wordings import PROMISE, plans, read, tiers, uptimes
 
-from slabwork.stages.sla import Credit
+from slabwork.stages.sla import Credit, credit_for_uptime
 
 BANDS = {
     "99.0% to < 99.9%": "99 <= a < 99.9",
@@ -32,6 +32,7 @@ BANDS = {
     "Between 99.0% (inclusive) and 99.9% (exclusive)": "99 <= a < 99.9",
     "From 99% up to but not including 99.9%": "99 <= a < 99.9",
     "[99%, 99.9%)": "99 <= a < 99.9",
+    "99.9% > Uptime": "a < 99.9",
     "Uptime lower than 99.9%": "a < 99.9",
     "99.8% or less": "a <= 99.8",
     "99.8% and below": "a <= 99.8",
@@ -79,6 +80,7 @@ LAYOUTS = [
     ("| Downtime | Credit |\n|--|--|\n| 00:05:01 - 00:45:00 | 5% |", "5% if 5.016666667 <= m <= 45"),
     ("| Metric | Level | Credit |\n|--|--|--|\n| Uptime | < 99.9% | 10% |\n| Uptime | < 99% | 25% |\n"
      "| Delivery | < 98% | 5% |", NESTED),
+    ("If your uptime is:\n\n- 99% or higher but under 99.9%, you get 10% back.\n- Under 99%, you get 25% back.", TWO),
     ("Credit = 10% if uptime is 99% to < 99.9%; and 25% if below 99%.", TWO),
     ("Credits:\n\n- 99% to < 99.9%: 10%\n- Below 99%: 25%", TWO),
     ("Our credits are:\n\n- Below 99.9% - 10%\n- Below 99% - 25%", NESTED),
@@ -205,6 +207,8 @@ def test_plans_may_share_edges_and_pay_differently(text):
     [
         "For example, if uptime is below 99.5% you would get a credit of 10%.",
         "For example, take a bad month. Its uptime is 99.2%. That is below 99.5%, so the credit is 10%.",
+        "Uptime of at least 99.9% means no more than 0.1% downtime.",
+        "Hardware is replaced within 4 hours, or we refund 5% for each further hour of downtime.",
         "| Latency | Credit |\n|--|--|\n| Over 80 ms | 5% |",
         "| Response time | Credit |\n|--|--|\n| More than 4 hours | 5% |",
         "If packet loss exceeds 1%, you receive a credit of 5% of the fee.",
@@ -224,3 +228,16 @@ def test_a_promise_may_show_only_as_the_top_edge():
     agreement = read("# SLA\n\n| Monthly uptime | Credit |\n|--|--|\n| 99.5% or more | 0% |\n| 99% - 99.49% | 5% |")
     assert uptimes(agreement) == [("99.5", "month")]
     assert [credit["value"] for credit in agreement.to_json()["credits"]] == [5]
+
+
+def test_a_plans_only_figure_is_its_promise():
+    table = "| Plan | Uptime SLA | Credit |\n|--|--|--|\n| Team | 99.9% | 10% |\n| Business | 99.99% | 25% |"
+    expected = {"Team": ("99.9", "10% if a < 99.9"), "Business": ("99.99", "25% if a < 99.99")}
+    assert plans(read(f"# SLA\n\n{table}")) == expected
+
+
+def test_each_plan_keeps_its_own_cap():
+    tiers = "Below 99.9% uptime, the credit is 50%.\n\nUptime is 99.9% on the Team plan and 99.9% on the Pro plan."
+    agreement = read(f"# SLA\n\n{tiers}\n\n| | Team | Pro |\n|--|--|--|\n| Maximum credit | 10% | 20% |")
+    answers = [credit_for_uptime(agreement, 90, plan=plan).credit for plan in ("Team", "Pro", None)]
+    assert [answer and answer.value for answer in answers] == [10, 20, None]

@@ -23,7 +23,10 @@ _PAID_BEFORE = rule(
 _CEILING = rule(
     r"\b(?:maximum|capped|cap|limited|limit|ceiling)\b(?: [a-z'-]++){0,6} :? $|\b(?:up to|exceed\w*+|more than) $"
 )
-_OF_SOMETHING_ELSE = rule(r" of (?:the |all |your )?(?:cases|time\b|requests|tickets|users|customers|traffic|calls)")
+_OF_SOMETHING_ELSE = rule(
+    r" of (?:the |all |your )?(?:cases|time\b|requests|tickets|users|customers|traffic|calls)"
+    r"| (?:of )?(?:down|unavail|error|packet|fail)"
+)
 _NOTHING = rule(
     r"\b(?:no (?:service )?(?:credits?|compensation|refund)|none|n/a|nil|not (?:applicable|eligible))\b|^ [-0] $"
 )

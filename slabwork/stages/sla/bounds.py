@@ -26,7 +26,7 @@ _BEFORE = rule(
 )
 _AFTER = rule(
     rf" (?:uptime |availability )?(?:(?P<ge>\+|\(?(?:or|and|&) (?:{_MORE}|up))|(?P<le>\(?(?:or|and|&) {_LESS}))"
-    r"(?![a-z]| (?:th[ae]n|or)\b)| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+[<>≤≥])"
+    r"(?![a-z]| (?:th[ae]n|or)\b)| (?P<turned>[<>]=?|[≤≥])(?= [a-z][a-z\s%]{0,40}+(?:[<>≤≥]|$))"
 )
 _NEXT_EDGE = rule(r" ([5-9]\d(?:\.\d++)?) %")
 _TURNED = {"<": "gt", "<=": "ge", "≤": "ge", ">": "lt", ">=": "le", "≥": "le"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from slabwork.stages.sla.annotations import CreditCap
-from slabwork.stages.sla.language import CREDIT, FEE, rule
+from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, SERVICE_LEVEL, rule
 from slabwork.stages.sla.passages import Passage, evidence
 from slabwork.stages.sla.scopes import distinctive, named_plan
 from slabwork.stages.sla.units import plain
@@ -41,8 +41,11 @@ def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
     if not any(limit in words for limit in _LIMITS) or not (own or passage.under(CREDIT)):
         return
     liability = bool(_LIABILITY.search(words))
-    if (liability and "credit" not in words) or passage.clause.example_from == passage.clause.begin:
+    if (
+        liability and not ((own and passage.about(SERVICE_LEVEL, DOWNTIME, AVAILABILITY)) or "service credit" in words)
+    ) or passage.clause.example_from == passage.clause.begin:
         return
+    earlier = False
     for cue in _CAP.finditer(words):
         start = passage.clause.begin + cue.end()
         if "terminat" in words[: cue.end()] or (cue[0] == "up to" and not own):
@@ -68,7 +71,9 @@ def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
                 doubt = 2 * (cue[0] == "up to") + partial + 2 * (not own) + 2 * liability + (amount[1] != "percent")
                 where = evidence(content, passage.clause, holder.clause)
                 scope, period = _scope(holder, len(amounts)), "year" if _OF_A_YEAR.search(words, cue.end()) else None
+                doubt += earlier
                 yield doubt, CreditCap(**where, value=amount[0], unit=amount[1], scope=scope, period=period)
+        earlier = earlier or any(amount for _, amount in amounts)
 
 
 def _after_limit(cell: Passage) -> tuple[Decimal, str] | None:

@@ -41,7 +41,8 @@ _LATE = rule(
 _NO_MORE = rule(r"\bnot? more than")
 _OF_NEXT_MONTH = rule(r" of the (?:(?:following|next|subsequent) (?:calendar )?month|month (?:following|after))")
 _END_OF = rule(
-    r"(?:by|before|than|until|within|prior to) (?:the )?(?:(?:end|last (?:business |calendar )?day|close) of )?(?:the"
+    r"\b(?:by|before|than|until|within|prior to|in(?= the (?:calendar )?month f)|during)"
+    r" (?:the )?(?:(?:end|last (?:business |calendar )?day|close) of )?(?:the"
     r" |your )?"
     r"(?:(?P<count>second|third|first|next|following|subsequent|2nd|3rd)(?: \(\w++\))? (?:full |calendar |monthly "
     r"|subsequent |following )*+(?P<unit>month|billing (?:cycle|period|month)|quarter)"
@@ -70,8 +71,7 @@ _ENDED = rule(
     r" ~(?:has been|is|was|being|has|have been) (?:corrected|resolved|restored|fixed|closed|remedied|ended)"
     r"| (?:ends|ended)\b"
 )
-_LEAVING = rule(r"terminat|cancel|dispute|money.back|arbitrat|infring|purchase|sign-? up")
-_NEARBY = 5000
+_LEAVING = rule(r"terminat|cancel|dispute|money.back|arbitrat|infring|purchase|(?:first|initial) payment|sign-? up")
 
 
 def _event(passage: Passage, start: int) -> str | None:
@@ -118,15 +118,17 @@ def _act(before: str, after: str) -> re.Pattern[str] | None:
     return following[min(following)] if following else None
 
 
-def _far_from(anchors: Sequence[int], offset: int) -> bool:
+def _far_from(anchors: Sequence[int], offset: int, reach: int) -> bool:
     at = bisect_left(anchors, offset)
-    return all(abs(anchor - offset) > _NEARBY for anchor in anchors[max(at - 1, 0) : at + 1])
+    return all(abs(anchor - offset) > reach for anchor in anchors[max(at - 1, 0) : at + 1])
 
 
-def claim_windows(content: str, passage: Passage, anchors: Sequence[int]) -> Iterator[tuple[int, ClaimWindow]]:
+def claim_windows(
+    content: str, passage: Passage, anchors: Sequence[int], nearby: int
+) -> Iterator[tuple[int, ClaimWindow]]:
     """Each window that a passage may state, with how doubtful it is.
 
-    `anchors` are where the promises and credits are. In long terms of service, a limit far from them is another.
+    `anchors` are where the promises and credits are. In long terms of service, a limit that is not `nearby` is another.
     """
     words, role = passage.words, passage.clause.role
     if role == "cell" and passage.is_fragment and passage.previous:
@@ -142,7 +144,7 @@ def claim_windows(content: str, passage: Passage, anchors: Sequence[int]) -> Ite
         act = _act(before, passage.between(begin, passage.clause.end))
         if act in (None, _GRANTING) or ("maintenance" in before[-120:] and not own):
             continue
-        stray = _far_from(anchors, begin) and not passage.near(reach, 0, AVAILABILITY, DOWNTIME, SERVICE_LEVEL)
+        stray = _far_from(anchors, begin, nearby) and not passage.near(reach, 0, AVAILABILITY, DOWNTIME, SERVICE_LEVEL)
         doubt = 2 * (not _ASKING.search(words)) + (act is _TELLING) + (not own)
         doubt += 5 * (stray and "service credit" not in words)
         doubt += (3 if "credit" in words or "compensat" in words else 5) * bool(_LEAVING.search(words))

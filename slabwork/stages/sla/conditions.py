@@ -31,11 +31,12 @@ class FindConditions(
         content, credits = slab.content, list(slab[Credit])
         anchors = sorted([*slab[Commitment].begins.tolist(), *(credit.begin for credit in credits)])
         passages = passages_of(slab) if anchors or opens_as_sla(content) else []
+        nearby = 5000 if opens_as_sla(content) else 1500 if credits else 0
         steps = {edge for credit in credits if credit.basis == "downtime" for edge in (credit.lower, credit.upper)}
         steps |= {credit.after_minutes for credit in credits}
         limits = _plainest(cap for passage in passages for cap in caps(content, passage))
         found: list[Condition] = [*{(cap.value, cap.unit): cap for cap in reversed(limits)}.values()]
-        found += _plainest(one for passage in passages for one in claim_windows(content, passage, anchors))[:1]
+        found += _plainest(one for passage in passages for one in claim_windows(content, passage, anchors, nearby))[:1]
         found += _plainest(one for passage in passages for one in minimum_outages(content, passage, steps))[:1]
         found += _plainest(one for passage in passages for one in measurements(content, passage))[:1]
         return slab.put(Condition, found)

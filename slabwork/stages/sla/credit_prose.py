@@ -9,7 +9,7 @@ from slabwork.stages.sla.annotations import Credit, Quantity
 from slabwork.stages.sla.awards import Award, award_in_words, awards_in, prices_each_outage
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availability, bands_in, threshold
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
-from slabwork.stages.sla.metrics import PROMISING
+from slabwork.stages.sla.metrics import PROMISING, is_high, metric_in
 from slabwork.stages.sla.passages import Passage, evidence
 from slabwork.stages.sla.rates import rate_in
 from slabwork.stages.sla.schedules import Tier, tier_credit
@@ -76,8 +76,11 @@ def _paired(atoms: Sequence[_Atom]) -> Iterator[tuple[_Atom, _Atom]]:
 
 
 def _is_about_another_metric(passage: Passage) -> bool:
-    if passage.about(AVAILABILITY, DOWNTIME):
+    if passage.about(AVAILABILITY):
         return False
+    if passage.about(DOWNTIME):
+        first = DOWNTIME.search(passage.words)
+        return metric_in(passage.words[: first.start() if first else 0]) in ("recovery time", "latency", "jitter")
     return passage.about(OTHER_METRIC) or (passage.under(OTHER_METRIC) and not passage.under(AVAILABILITY, DOWNTIME))
 
 
@@ -135,6 +138,9 @@ class ProseReader:
             return True
         if not any(quantity.unit for quantity in passage.quantities):
             return False
+        percents = [is_high(quantity) for quantity in passage.quantities if quantity.unit == "percent"]
+        if self.promised and any(percents) and not all(percents) and passage.near(2, 0, AVAILABILITY):
+            return True  # `Under 99%, you get 10% back.`
         follows_a_tier = bool(self.tiers) and self.tiers[-1].start is passage.previous
         listed = passage.is_fragment or passage.clause.role == "item" or follows_a_tier
         return bool(listed and (self._run or passage.near(12, 6 * passage.is_fragment, CREDIT))) or bool(

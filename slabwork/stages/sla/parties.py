@@ -33,10 +33,10 @@ _SERVICE_TITLE = re.compile(
     rf"{_SLA}\s(?:\(SLA\)\s)?(?:for|-|:)\s*+(?:the\s)?(?P<after>.{{3,60}})"
     rf"|(?P<before>.{{3,60}}?)\s{_SLA}(?:\s\(.{{1,20}}\))?"
 )
-_A_DOCUMENT = re.compile(r"\b(?:Clauses|Terms|Agreement|Addendum|Policy|Plan)$")
+_A_DOCUMENT = re.compile(r"\b(?:Clauses|Terms|Agreement|Addendum|Policy|Plan|Party)$")
 _OPENERS = re.compile(r"^(?:(?:If|The|This|In|When|Where|Should|Then|And|Our|Each|Any|For|An?)\s)+")
 _NO_NAME = re.compile(
-    r"(?i)(?:licensor|month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor"
+    r"(?i)(?:licensor|users?|end|subscriber|month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor"
     r"|party"
     r"|neither|agreement"
     r"|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+"
@@ -57,14 +57,18 @@ def _mentions(clauses: Sequence[Clause]) -> Iterator[tuple[str, int, str, Clause
     for clause in clauses[:3]:
         if len(clause.text) < 110 and (title := _SERVICE_TITLE.fullmatch(squash(clause.text))):
             name = title["after"] or title["before"]
-            yield ("provider", 2, name[:-2], clause) if name.endswith("'s") else ("service", 2, name, clause)
+            if name.endswith("'s"):
+                yield "provider", 2, name[:-2], clause
+            elif " " in name and "{" not in name:
+                yield "service", 2, name, clause
     text, starts = "\n".join(clause.text for clause in clauses), [0, *accumulate(len(c.text) + 1 for c in clauses)]
     words = text.lower()
-    for role, weight, cue in _CUES:
-        for offset in sorted(cue.offsets(words))[:12]:
+    cues = [(role, weight, sorted(cue.offsets(words))) for role, weight, cue in _CUES]
+    for role, weight, offsets in (*cues, ("provider", 1, [found.start() for found in re.finditer("'s\\b", words)])):
+        for offset in offsets[:12]:
             number = bisect_right(starts, offset) - 1
             name = _name_before(clauses[number].text, offset - starts[number])
-            if name and (role == "provider" or " " in name):
+            if name and (role == "provider" or (" " in name and f"and {name}" not in clauses[number].text)):
                 yield role, weight, name, clauses[number]
 
 
@@ -79,7 +83,7 @@ class FindParties(Settings, Annotator[Slab[str, Clause], Slab[str, Party]], froz
             if name and not _NO_NAME.fullmatch(name) and not _A_DOCUMENT.search(name):
                 votes[role][name] += weight
                 first.setdefault((role, name), clause)
-        names = {role: own.most_common(1)[0][0] for role, own in votes.items() if own}
+        names = {role: own.most_common(1)[0][0] for role, own in votes.items() if own and own.most_common(1)[0][1] > 1}
         if names.get("service") == names.get("provider"):
             names.pop("service", None)
         return slab.put(

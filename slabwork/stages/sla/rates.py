@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from slabwork.stages.sla.annotations import Credit, Quantity
-from slabwork.stages.sla.awards import Award, awards_in, prices_each_outage
+from slabwork.stages.sla.awards import Award, award_of, awards_in, prices_each_outage
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band
 from slabwork.stages.sla.language import DOWNTIME, rule
 from slabwork.stages.sla.passages import Evidence, Passage
@@ -55,6 +55,13 @@ def rate_in(
     if any(_ONCE_A_DAY.search(other.words) for other in passage.around(0, 1)):
         credit = replace(credit, once_a_day=True)
 
+    # In `5% for each hour, and a week's fees if it lasts over a day`, the band is the second amount's.
+    others = [
+        q.begin
+        for q in free
+        if award and q.begin > award.end and award_of(q) and not passage.before(_STEP_AHEAD, q.begin)
+    ]
+    bands = [band for band in bands if not any(begin < band.begin for begin in others)]
     return _with_start(credit, passage, bands, [q for q in free if not award or q.begin != award.begin]), award
 
 

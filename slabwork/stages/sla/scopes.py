@@ -17,7 +17,8 @@ _GENERIC_WORDS = (
     "targets credit credits financial compensation refund refunds remedy remedies table schedule calculation amount "
     "value fee fees agreement terms definitions customer customers you we us requests use actual minimum total "
     "downtime outage duration length range threshold measured standards eligibility plan plans tier tiers name type "
-    "purposes purpose promise promises offer provide which key chart example general overview introduction summary"
+    "subscription purposes purpose promise promises offer provide which key chart example general overview"
+    " introduction summary"
     " scope details none n/a yes no"
 )
 _GENERIC = frozenset(_GENERIC_WORDS.split())
@@ -29,7 +30,7 @@ _ENDS = (
     r"|during|measured|each|per|of\s(?:at|\d)|should|must|provided|\d[\d.]*+\s?%)(?![a-z]))"
 )
 _FOR_AFTER = re.compile(
-    rf"\s*+(?:[a-zA-Z]++\s++){{0,4}}?(?:\((?=[A-Z])|(?:for|on|with|under|to)\s++)([^,;:()%]{{2,70}}?){_ENDS}"
+    rf"\)?\s*+(?:[a-zA-Z]++\s++){{0,4}}?(?:\((?=[A-Z])|(?:for|on|with|under|to)\s++)([^,;:()%]{{2,70}}?){_ENDS}"
 )
 _FOR_BEFORE = re.compile(
     rf"(?:\b[Ff]or|\b(?:applicable|appl(?:y|ies))\sto|(?:[Aa]vailability|[Uu]ptime)\s(?:[Rr]ate\s)?of|^On"
@@ -84,8 +85,8 @@ def phrases_near(passage: Passage, begin: int, end: int, since: int) -> list[str
     after = _FOR_AFTER.match(text, end - offset) or _KIND_AFTER.match(text, end - offset)
     follows = distinctive(after[1]) if after else None
     precedes = next(filter(None, (distinctive(_ACTOR.sub("", found)) for found in _FOR_BEFORE.findall(before))), None)
-    subject = _SUBJECT.match(_BREAK.split(before)[-1] if since > offset else before)
-    plan = (follows and named_plan(follows)) or named_plan(before)
+    own = _BREAK.split(before)[-1] if since > offset else before
+    subject, plan = _SUBJECT.match(own), (follows and named_plan(follows)) or named_plan(own)
     return [plan, follows, precedes, distinctive(subject[1]) if subject and not _ACTS.search(subject[1]) else None]
 
 
