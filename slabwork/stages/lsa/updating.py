@@ -49,6 +49,8 @@ def marks_of(dictionary: Dictionary) -> Marks:
 def too_common(dictionary: Dictionary) -> list[str]:
     """The terms that were left out though more documents have them than have any that was kept."""
     backend, most = dictionary.tallies.backend, dictionary.document_frequencies.max()
+    if sum(backend.collect(lambda own: own.vocabulary.totals.sum(), dictionary.tallies)) <= dictionary.totals.sum():
+        return []
     share = most / len(dictionary.documents)
 
     def frequent(own: Tally) -> list[str]:
