@@ -74,7 +74,7 @@ if __name__ == "__main__":
     assert pickle.loads(pickle.dumps(slab)) == slab
     with Processes(workers=1) as backend:
         assert list(each(find)(Corpus.of([plain], backend=backend)).content) == [slab]
-    for name in ("a.jsonl", "a.parquet", "a.xmi", "a.hdr", "b.ann"):
+    for name in ("a.jsonl", "a.parquet", "a.xmi", "a.hdr", "brat/a.ann"):
         save(slab, name)
         assert list(load(name, Slab[str, Abbreviation])) == [slab], name
 """)
