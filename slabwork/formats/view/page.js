@@ -49,7 +49,7 @@ function extent(item) {
 function label(item) {
   const names = fieldNames(item.layer);
   const telling = ["label", "tag", "role", "value", "text", ...names].filter(name => names.includes(name));
-  return telling.map(name => field(item, name)).find(value => value && typeof value === "string") ?? "";
+  return telling.map(name => field(item, name)).find(value => value && typeof value === "string" && value.length <= 32) ?? "";
 }
 
 function pieces(item) {
@@ -205,13 +205,13 @@ function paint({row, bars, bows, lights}) {
   for (const layer of [...layers.values()].sort((a, b) => a.reach - b.reach)) {
     const own = bars.filter(bar => bar.item.layer === layer).sort((a, b) => (a.end - a.begin) - (b.end - b.begin));
     for (const lane of inLanes(own, true)) {
-      const text = bar => label(bar.item) || (layer.reach > 12 ? layer.name : "");
+      const text = bar => [layer.reach > 20 || (layer.reach > 12 && !label(bar.item)) ? layer.name : "", label(bar.item)].filter(Boolean).join(": ");
       const plain = !lane.some(text) || layer.name === "Dependency";
       for (const bar of lane) {
         const flags = {plain, "cut-start": bar.begin < row.begin, "cut-end": bar.end > row.end, chosen: same(bar.item, chosen)};
         const className = ["bar", ...Object.keys(flags).filter(flag => flags[flag])].join(" ");
         const element = make("div", {className, item: bar.item, title: `${layer.name} ${label(bar.item)}`.trim()});
-        Object.assign(element.dataset, {layer: layer.name, label: plain ? "" : text(bar).slice(0, 200), begin: bar.begin, end: bar.end});
+        Object.assign(element.dataset, {layer: layer.name, label: plain ? "" : text(bar), begin: bar.begin, end: bar.end});
         place(tinted(element, layer), bar.left, bar.right - (bar.right - bar.left > 4 ? 1 : 0), y);
       }
       y += plain ? 7 : STEP;
@@ -269,7 +269,7 @@ function layOut() {
 
 function chip(item) {
   const range = extent(item), quote = range && `“${cut(...range, 40)}”`;
-  const text = [item.layer.name, label(item).slice(0, 60), quote].filter(Boolean).join(" ");
+  const text = [item.layer.name, label(item), quote].filter(Boolean).join(" ");
   return tinted(make("button", {className: "chip", onclick: () => choose(item, true)}, text), item.layer);
 }
 
