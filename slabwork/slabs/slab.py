@@ -151,6 +151,9 @@ A9 = TypeVar("A9", bound=Annotation, default=Raw)
 A10 = TypeVar("A10", bound=Annotation, default=Raw)
 A11 = TypeVar("A11", bound=Annotation, default=Raw)
 
+# Python 3.13 and later fill in defaults by adding a tuple to an alias's arguments, which they hold as a list.
+setattr(C, "__typing_prepare_subst__", lambda _, arguments: tuple(arguments))  # noqa: B010
+
 Slab: TypeAlias = SlabOf[
     C,
     Has[Raw] | Has[A0] | Has[A1] | Has[A2] | Has[A3] | Has[A4] | Has[A5]
