@@ -32,12 +32,12 @@ class Child:
         process = await asyncio.create_subprocess_exec(
             sys.executable, "-P", "-m", child.__name__, str(os.getpid()),
             stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             start_new_session=True,  # Ctrl-C is for the server, which then stops its children.
         )  # fmt: skip
         started = cls(process)
         if background:
-            started._handle.nice(10)
+            started._handle.nice(min(19, started._handle.nice() + 10))
         return started
 
     @property

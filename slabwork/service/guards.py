@@ -82,9 +82,12 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
-        async def send_with_headers(message: Message) -> None:
+        started = False
+
+        async def reply(message: Message) -> None:
+            nonlocal started
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
+                started, headers = True, MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
@@ -94,11 +97,13 @@ class Guard:
         try:
             self._check(scope, headers)
             _check_size(int(headers.get("content-length", 0)), most)
+            await self._app(scope, self._bounded(receive, most), reply)
         except HTTPException as error:
-            return await error_response(error.status_code, error.detail, error.headers)(
-                scope, receive, send_with_headers
-            )
-        return await self._app(scope, self._bounded(receive, most), send_with_headers)
+            await error_response(error.status_code, error.detail, error.headers)(scope, receive, reply)
+        except asyncio.CancelledError:  # Only the server's end cancels a request.
+            if not started:
+                await error_response(503, "The server is stopping.")(scope, receive, reply)
+        return None
 
     def _check(self, scope: Scope, headers: Headers) -> None:
         if not self._access.knows(host := headers.get("host", "")):

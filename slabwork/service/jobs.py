@@ -111,7 +111,7 @@ class Jobs:
                 self._end(job, "done")
                 # Requests that began before still read the old build.
                 asyncio.get_running_loop().call_later(self._limits.task_seconds, shelf.drop_builds_before, shelf.build)
-            except (RefusedError, OSError) as error:
+            except Exception as error:  # Whatever it is, the job must not stay open.
                 self._end(job, "failed", self._data.without_paths(str(error)))
             finally:
                 if child:

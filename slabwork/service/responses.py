@@ -14,7 +14,7 @@ from slabwork.service.windows import Window
 _CODES = {
     400: "bad_request", 401: "unauthorized", 403: "forbidden", 404: "not_found", 405: "method_not_allowed",
     406: "not_acceptable", 408: "request_timeout", 409: "conflict", 412: "exists", 413: "too_large",
-    415: "unsupported_media_type", 429: "too_many_requests", 500: "internal_error", 503: "limit_reached",
+    415: "unsupported_media_type", 429: "too_many_requests", 500: "internal_error", 503: "stopped",
     507: "disk_full",
 }  # fmt: skip
 

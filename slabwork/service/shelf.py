@@ -52,7 +52,7 @@ class Shelf:
     def __init__(self, folder: Path, most_files: int) -> None:
         self.folder, self.files = folder, folder / "files"
         self._most_files = most_files
-        self._lock = Lock()
+        self._lock, self._discarded = Lock(), False
         disk.make_folder(self.files)
         self.sizes: dict[str, int] = {}
         self.revision = 0
@@ -90,7 +90,7 @@ class Shelf:
         check_file_name(name)
         disk.sync(upload)
         with self._lock:
-            if not self.files.is_dir():
+            if self._discarded:
                 raise RefusedError(404, "The collection has been deleted.")
             target, replaced = self.files / name, name in self.sizes
             if replaced and only_new:
@@ -127,6 +127,7 @@ class Shelf:
         """Moves everything away in one step."""
         with self._lock:
             self.folder.rename(bin)
+            self._discarded = True
             disk.sync(self.folder.parent)
 
     def adopt(self, finished: Path) -> None:

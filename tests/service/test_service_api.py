@@ -125,6 +125,12 @@ def test_files_are_replaced_and_removed_and_the_model_says_that_it_is_behind(ser
     assert list(server.data.rglob("changing")) == []
 
 
+def test_rows_that_share_an_id_are_all_kept_and_show_no_path_of_the_server(server):
+    server.build("twins", {"a.csv": "id,text\n1,red foxes\n", "b.csv": "id,text\n1,blue whales\n"})
+    assert server.get("/api/collections/twins/documents")["items"] == ["1", "b.csv:2"]
+    assert server.get("/api/collections/twins/document", id="b.csv:2")["text"] == "blue whales"
+
+
 def test_a_failed_build_names_the_cause(server):
     server.upload("collections/broken", {"bad.pdf": b"%PDF-1.4 nothing"})
     job = server.ok("POST", "/api/collections/broken/build", wait=200)

@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 
+import pytest
 from serving import EXAMPLES, made_up_texts
 
 
+@pytest.mark.timeout(900)
 def test_32_clients_meet_no_error_during_builds_and_memory_stays_flat(tmp_path):
     """The benchmark, on a small corpus. Its speeds are not judged here."""
     for number, text in enumerate(made_up_texts(300)):

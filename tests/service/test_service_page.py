@@ -8,7 +8,7 @@ from browsing import browser, page  # noqa: F401
 from serving import EXAMPLES, NORVALE, NOTES, TOKEN, start  # noqa: F401
 
 expect = pytest.importorskip("playwright.sync_api").expect
-PATIENCE = 120_000
+PATIENCE = 90_000
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 DROP = """files => {
   const dataTransfer = new DataTransfer();
@@ -213,7 +213,7 @@ def test_documents_text_stays_text(server, tab):
 
     tab.goto(f"{server.url}#compare")
     expect(tab.locator("h1")).to_have_text("Compare SLAs")
-    drop(tab, {name: f"We {MARKUP} guarantee a monthly uptime of at least 98.7%."})
+    drop(tab, {name: f"We guarantee a monthly uptime of at least 98.7% <script>alert(2)</script>.\n\n{MARKUP}"})
     tab.locator("tr", has_text=name).get_by_role("button", name="98.7%").click()
     expect(tab.locator(".reading")).to_contain_text(MARKUP)
     tab.goto(f"{server.url}#query")

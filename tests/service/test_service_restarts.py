@@ -71,8 +71,11 @@ def test_ctrl_c_stops_all_and_the_folder_can_be_moved(start, tmp_path):  # noqa:
     job = server.build("notes")
     hits = server.get(f"{AT}/search", q="disk")
     begin_upload(server, "broken-off.txt").close()
-    _, builder = server.hold_build("other")
+    held, builder = server.hold_build("other")
+    (waiting := server.connect()).request("GET", f"/api/jobs/{held['id']}?wait=100")
+    server.get(AT)
     server.process.send_signal(signal.SIGINT)
+    assert waiting.getresponse().status == 503
     assert server.process.wait(30) == 0
     assert gone(builder)
     # As if the server had died between taking the new model and recording that.
@@ -89,6 +92,8 @@ def test_a_folder_of_version_1_opens_for_one_server_at_a_time(start, slabwork, t
     assert server.get("/api/slas/compare")["items"][0]["availability"] == 99.9
     assert "Norvale will" in server.get("/api/slas/agreement", source="norvale.md")["text"]
     assert server.get("/api/slas")["last_job"]["state"] == "done"
+    server.ok("DELETE", "/api/slas/files/norvale.md")
+    assert server.extract({})["outcome"]["documents"] == server.get("/api/slas/compare")["total"] == 0
     assert "Another server" in slabwork("serve", "--port", 0, "--data", server.data, status=1, timeout=60).stderr
 
 

@@ -6,10 +6,8 @@ import os
 from pathlib import Path
 
 from slabwork.cli.inputs import Commands, positive
-from slabwork.errors import SlabworkError
+from slabwork.extras import require
 from slabwork.service.limits import DEFAULTS, MEGABYTE, Limits
-
-_EXTRA = ("fastapi", "psutil", "starlette", "uvicorn")
 
 
 def _port(text: str) -> int:
@@ -38,13 +36,9 @@ def register(commands: Commands) -> None:
 
 
 def serve(arguments: argparse.Namespace) -> None:
-    try:
-        from slabwork.service import server
-        from slabwork.service.guards import Access
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise SlabworkError(f"The service needs {error.name}. Install it: pip install 'slabwork[serve]'") from None
+    require("serve")
+    from slabwork.service import server
+    from slabwork.service.guards import Access
 
     token = os.environ.pop("SLABWORK_TOKEN", None)
     if arguments.token_file:

@@ -1,17 +1,17 @@
 """The job that reads SLAs, and the answers that come from their knowledge base."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from slabwork import each, progress
-from slabwork.service import disk
 from slabwork.service.errors import RefusedError
 from slabwork.service.folder import KNOWLEDGE, TEXTS, Version
 from slabwork.service.records import Facts, Figure, Outcome, Page
-from slabwork.service.tasks.building import outcome_of
+from slabwork.service.tasks.building import outcome_of, own_id
 from slabwork.service.texts import Texts
 from slabwork.service.windows import Window
 from slabwork.stages import sla
@@ -37,13 +37,12 @@ def extract(files: Path, out: Path) -> Outcome:
     texts, base = Texts(out / TEXTS, create=True), sla.KnowledgeBase()
     corpus = each(sla.extractor(), on_error="skip")(read(files)).content
     for slab in corpus:
-        base.add(sla.Agreement.of(slab))
-        texts.add([slab.id], [slab.content])
+        base.add(replace(sla.Agreement.of(slab), source=(source := own_id(files, slab.id))))
+        texts.add([source], [slab.content])
     progress.report("Saving the facts")
     base.save(out / KNOWLEDGE)
-    disk.sync(out)
     texts.finish()
-    return outcome_of(corpus, len(base))
+    return outcome_of(corpus, files, len(base))
 
 
 @lru_cache(maxsize=1)
