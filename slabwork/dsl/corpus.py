@@ -44,6 +44,11 @@ class Corpus(Generic[Out_co]):
         return SlabOf(Corpus[Out](InMemory(slabs), backend))
 
     @property
+    def source(self) -> Source:
+        """What lists the documents."""
+        return self._source
+
+    @property
     def stages(self) -> tuple[Stage, ...]:
         """The chain that makes each document."""
         return tuple(step.stage for step in self._recipe.steps)

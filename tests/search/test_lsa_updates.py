@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -120,6 +121,50 @@ def test_a_file_is_known_by_its_path_and_follows_a_move(tmp_path):
     model, changes = model.add(read((tmp_path / "docs").rename(tmp_path / "moved")))
     assert (len(changes.unchanged), model.changed_documents) == (2, 1)
     assert marked(model.search("fox", passages=True)[0]) == ["foxes"]
+
+
+def folder_of(folder, **texts):
+    folder.mkdir(exist_ok=True)
+    for name, text in texts.items():
+        (folder / f"{name}.txt").write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize("first_is_gone", [False, True])
+def test_a_file_does_not_replace_its_namesake_from_another_folder(tmp_path, first_is_gone):
+    model = model_of_files(folder_of(tmp_path / "a", notes="red fox", other="red hen"))
+    if first_is_gone:
+        shutil.rmtree(tmp_path / "a")
+    both, changes = model.add(read(second := folder_of(tmp_path / "b", notes="grey owl")))
+    assert changes[:2] == ([own := str(second / "notes.txt")], [])
+    assert (ids(both.search("fox", mode="bm25")), ids(both.search("owl", mode="bm25"))) == (["notes.txt"], [own])
+    assert both.add(read(folder_of(second, notes="grey elk")))[1][:2] == ([], [own])
+    assert model.add(read(second), replace=True)[1][:2] == ([], ["notes.txt"])
+
+
+def test_a_changed_file_moves_with_its_folder_but_not_with_a_copy(tmp_path):
+    model = model_of_files(folder_of(tmp_path / "a", notes="red fox", other="red hen"))
+    second = folder_of(tmp_path / "b", notes="grey owl", other="red hen")
+    both, changes = model.add(read(second))
+    assert changes[:3] == ([str(second / "notes.txt")], [], ["other.txt"])
+    assert both.locations[:2] == model.locations
+    shutil.rmtree(tmp_path / "a")
+    assert model.add(read(second))[1][:3] == ([], ["notes.txt"], ["other.txt"])
+
+
+def test_a_row_replaces_by_its_own_id_and_not_by_its_number(tmp_path):
+    for name, word in ("a", "fox"), ("b", "owl"):
+        rows = [{"id": 1, "text": f"red {word}"}, {"text": f"grey {word} hen"}]
+        (folder_of(tmp_path / name) / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    both, changes = model_of_files(tmp_path / "a").add(read(tmp_path / "b"))
+    assert changes[:2] == ([f"{tmp_path}/b/rows.jsonl:2"], ["1"])
+    assert both.add(read(tmp_path / "b"))[0] is both
+
+
+def test_documents_without_words_can_be_added_alone(model):
+    larger, changes = model.add(corpus_of({"blank": "", "soup-1": "the ?"}))
+    assert changes[:2] == (["blank"], ["soup-1"])
+    assert "soup-1" not in ids(larger.search(TEXTS["soup-1"], top=99))
 
 
 def test_searches_see_a_whole_model_and_no_add_is_lost(model, tmp_path):

@@ -43,6 +43,7 @@ def register(commands: Commands) -> None:
     command = lsa.add_parser("add", help="fold new or changed documents into a model")
     command.add_argument("model", metavar="MODEL")
     add_inputs(command)
+    command.add_argument("--replace", action="store_true", help="let a file replace one with its id from elsewhere")
     add_json(command)
     command.set_defaults(run=add)
 
@@ -107,7 +108,7 @@ def add(arguments: Namespace) -> int:
 
     def with_inputs(model: LsaModel) -> LsaModel:
         with documents(arguments, exclude=[arguments.model]) as files:
-            model, changes = model.add(files, on_error="skip")
+            model, changes = model.add(files, on_error="skip", replace=arguments.replace)
         reports.append(changes)
         return model
 

@@ -47,7 +47,7 @@ def reread(locations: Sequence[str], *, text_field: str = "text", id_field: str 
     """The documents at these `Origin` locations, or None for one that is gone or unreadable."""
     by_file = defaultdict[str, set[str]](set)
     for location in locations:
-        by_file[_file_of(location)].add(location)
+        by_file[file_of(location)].add(location)
     found: list[File | Unpacked] = []
     for path, wanted in by_file.items():
         if not path:
@@ -67,7 +67,13 @@ def reread(locations: Sequence[str], *, text_field: str = "text", id_field: str 
     return [slabs.get(location) for location in locations]
 
 
-def _file_of(location: str) -> str:
+def text_field_of(corpus: object) -> str:
+    """The field of rows that a corpus was read from."""
+    source = corpus.source if isinstance(corpus, Corpus) else None
+    return source.fields.text if isinstance(source, _Files) else "text"
+
+
+def file_of(location: str) -> str:
     """The start of a location that is a file, or nothing."""
     while location and not os.path.isfile(location):
         location = location[: max(location.rfind("/"), location.rfind(":"), 0)]

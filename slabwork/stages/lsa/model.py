@@ -1,9 +1,10 @@
 """A finished LSA model, which no longer needs its corpus or its backend."""
 
+import dataclasses
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import repeat
 from math import log10
@@ -22,6 +23,7 @@ from slabwork.dsl.settings import from_json, to_json
 from slabwork.errors import InputError, ModelError
 from slabwork.slabs import Slab
 from slabwork.slabs.arrays import Rows
+from slabwork.stages.ingest.reading import text_field_of
 from slabwork.stages.lsa import storage, updating
 from slabwork.stages.lsa.annotations import Factors
 from slabwork.stages.lsa.blocks import Floats
@@ -29,7 +31,7 @@ from slabwork.stages.lsa.bm25 import Bm25
 from slabwork.stages.lsa.names import Names
 from slabwork.stages.lsa.passages import Passage, find_passages
 from slabwork.stages.lsa.postings import postings_of
-from slabwork.stages.lsa.provenance import text_field_of, texts_again
+from slabwork.stages.lsa.provenance import texts_again
 from slabwork.stages.lsa.queries import check_known, converting, makes_terms, query_terms, split_chain
 from slabwork.stages.lsa.ranking import RANKERS, Mode, Ranking, best, by_cosine
 from slabwork.stages.lsa.space import Bag, Space, slices, unit, vector_lengths
@@ -85,7 +87,7 @@ class LsaModel(Space):
         postings = postings_of(weights.counts)
         return LsaModel(
             Names.of(dictionary.terms), dictionary.terms.order().astype(np.int32), Names.of(dictionary.documents),
-            *updating.marks_of(dictionary), factors.singular_values, factors.document_vectors,
+            *updating.marks_of(dictionary.tallies), factors.singular_values, factors.document_vectors,
             vector_lengths(factors.document_vectors), factors.document_scales, postings.document_sizes,
             factors.common_term_vectors, weights.global_weights, postings.bounds, postings.documents, postings.counts,
             factors.solver, weights.local_weight, weights.global_weight, factors.normalized,
@@ -196,15 +198,22 @@ class LsaModel(Space):
         return texts_again(stages, self.text_fields, self.locations.pick(numbers), self.fingerprints[numbers].tolist())
 
     def add(
-        self, documents: Slab[Corpus[Slab[bytes]]] | Slab[Corpus[Slab[str]]], *, on_error: OnError = "raise"
+        self,
+        documents: Slab[Corpus[Slab[bytes]]] | Slab[Corpus[Slab[str]]],
+        *,
+        on_error: OnError = "raise",
+        replace: bool = False,
     ) -> "tuple[LsaModel, Changes]":
-        """A model with these files or texts folded in. Each replaces any document that has its id or its file."""
+        """A model with these files or texts folded in. Each replaces any document that has its file or its given id.
+
+        A file whose path gives the id of a document from elsewhere is kept beside that one, unless `replace` is set.
+        """
         check_known(self.stages)
         corpus = updating.prepared(documents.content, self.reading, self.stages, on_error)
-        arrays, changes = updating.with_documents(self, corpus, self.ignored_terms)
+        arrays, changes = updating.with_documents(self, corpus, self.ignored_terms, replace=replace)
         if not arrays:
             return self, changes
-        return replace(
+        return dataclasses.replace(
             self,
             **arrays,
             changed_documents=self.changed_documents + len(changes.added) + len(changes.replaced),
@@ -217,7 +226,7 @@ class LsaModel(Space):
         if len(numbers) == len(self.documents):
             raise InputError("That would remove every document. Delete the model instead.")
         arrays = updating.without_documents(self, np.array(numbers, np.int64))
-        return replace(self, **arrays, changed_documents=self.changed_documents + len(numbers))
+        return dataclasses.replace(self, **arrays, changed_documents=self.changed_documents + len(numbers))
 
     @property
     def rebuild_due(self) -> bool:

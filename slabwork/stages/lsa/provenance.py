@@ -60,12 +60,6 @@ def in_input_order(shares: Sequence[tuple[Rows, Sequence[Marks]]], documents: in
     return Marks(locations.take(order), fingerprints[order])
 
 
-def text_field_of(corpus: object) -> str:
-    """The field of rows that a corpus was read from."""
-    fields = getattr(getattr(corpus, "_source", None), "fields", None)
-    return str(fields.text) if fields else "text"
-
-
 def texts_again(
     stages: Sequence[Stage], text_fields: Sequence[str], locations: Sequence[str], fingerprints: Sequence[int]
 ) -> list[str | None]:

@@ -1,6 +1,5 @@
 """Folds documents into a model, and takes them out, while its dimensions stay as they are."""
 
-import os
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from operator import add, attrgetter
@@ -9,22 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slabwork.dsl import Corpus, Stage
+from slabwork.dsl import Corpus, Held, Stage
 from slabwork.dsl.lifting import OnError
 from slabwork.dsl.running import Step
 from slabwork.errors import InputError
-from slabwork.slabs import Lexicon, SlabOf
+from slabwork.slabs import Lexicon, Packed, SlabOf
 from slabwork.slabs.arrays import Mask, Rows, bounds_of, owners
 from slabwork.stages.ingest import ExtractText
 from slabwork.stages.lsa.annotations import Counts, Dictionary
 from slabwork.stages.lsa.blocks import Floats, Matrix, sparse
 from slabwork.stages.lsa.counting import BuildDictionary, CountTerms
+from slabwork.stages.lsa.identity import identified
 from slabwork.stages.lsa.names import Names
 from slabwork.stages.lsa.postings import narrowest
 from slabwork.stages.lsa.provenance import UNKNOWN, Marks, in_input_order
 from slabwork.stages.lsa.queries import split_chain
 from slabwork.stages.lsa.space import Bag, Space, inverses, slices, vector_lengths
-from slabwork.stages.lsa.tally import Tally
+from slabwork.stages.lsa.tally import Tally, tally
 from slabwork.stages.lsa.weighting import LOCAL_WEIGHTS, global_weights
 
 Arrays = dict[str, Any]
@@ -41,9 +41,9 @@ class Changes(NamedTuple):
     """What was read, with its `failures` and the files that were `skipped`."""
 
 
-def marks_of(dictionary: Dictionary) -> Marks:
-    shares = dictionary.tallies.backend.collect(attrgetter("places", "marks"), dictionary.tallies)
-    return in_input_order(shares, len(dictionary.documents))
+def marks_of(tallies: Held[Tally]) -> Marks:
+    shares = tallies.backend.collect(attrgetter("places", "marks"), tallies)
+    return in_input_order(shares, sum(len(places) for places, _ in shares))
 
 
 def too_common(dictionary: Dictionary) -> list[str]:
@@ -80,12 +80,14 @@ def fold_in(space: Space, bags: Sequence[Bag], weights: Floats | None = None) ->
     return vectors, scales
 
 
-def with_documents(space: Space, corpus: Corpus[Any], ignored: Sequence[str]) -> tuple[Arrays, Changes]:
+def with_documents(
+    space: Space, corpus: Corpus[Any], ignored: Sequence[str], *, replace: bool
+) -> tuple[Arrays, Changes]:
     """A replaced document keeps its place, and new ones come last. There are no arrays if nothing changes."""
-    counts = CountTerms().annotate(BuildDictionary().annotate(SlabOf(corpus))).one(Counts)
-    dictionary, old = counts.dictionary, len(space.documents)
-    locations, fingerprints = marks_of(dictionary)
-    ids = _known_ids(space, dictionary.documents, locations)
+    tallies, old = corpus.fold(tally), len(space.documents)
+    ids, words, by_term = _counted(corpus, tallies)
+    marks = marks_of(tallies)
+    (ids, locations), fingerprints = identified(space, ids, marks, replace=replace), marks.fingerprints
     numbers = np.array([space.document_numbers.get(id, -1) for id in ids])
     new = numbers < 0
     same = ~new & (space.fingerprints[numbers] == fingerprints) & (fingerprints != UNKNOWN)
@@ -96,8 +98,8 @@ def with_documents(space: Space, corpus: Corpus[Any], ignored: Sequence[str]) ->
 
     numbers[new] = np.arange(old, total := old + len(added))
     fresh = np.flatnonzero(~same)
-    wanted = np.flatnonzero(Lexicon(ignored).find(dictionary.terms) < 0)
-    words, by_term = dictionary.terms.take(wanted), counts.by_term()[wanted][:, fresh]
+    wanted = np.flatnonzero(Lexicon(ignored).find(words) < 0)
+    words, by_term = words.take(wanted), by_term[wanted][:, fresh]
     terms = np.array([space.term_number(word) for word in words], np.int64)
     unknown = np.flatnonzero(terms < 0)
     terms[unknown] = np.arange(len(space.terms), len(space.terms) + len(unknown))
@@ -149,7 +151,7 @@ def without_documents(space: Space, numbers: Rows) -> Arrays:
 
 def prepared(corpus: Corpus[Any], reading: Sequence[Stage], making: Sequence[Stage], on_error: OnError) -> Corpus[Any]:
     """The corpus with a model's stages, less those that read files if it holds text."""
-    entries = iter(corpus._source.entries())
+    entries = iter(corpus.source.entries())
     first = next(entries, None)
     if isinstance(first, SlabOf) and not all(slab.id for slab in chain([first], entries)):
         raise InputError('A document that is added needs an id. Give it one: Slab(text, id="...").')
@@ -158,14 +160,16 @@ def prepared(corpus: Corpus[Any], reading: Sequence[Stage], making: Sequence[Sta
     return corpus.then([Step(stage, on_error == "skip") for stage in stages], stages[0].signature().needs)
 
 
-def _known_ids(space: Space, ids: Sequence[str], locations: Names) -> list[str]:
-    """A file keeps the id that it has in the model, though it is now named from another folder."""
-    taken, files = set(ids), {os.path.normpath(at): n for n, at in enumerate(locations) if os.path.isfile(at)}
-    known = list(ids)
-    for number, location in enumerate(space.locations if files else ()):
-        if (own := files.get(os.path.normpath(location))) is not None and space.documents[number] not in taken:
-            known[own] = space.documents[number]
-    return known
+def _counted(corpus: Corpus[Any], tallies: Held[Tally]) -> tuple[Sequence[str], Packed, Matrix]:
+    """Ids, terms, and counts by term. Unlike a whole corpus, what is added need have no term."""
+    if not any(tallies.backend.collect(lambda own: len(own.counts), tallies)):
+        shares = tallies.backend.collect(lambda own: list(zip(own.places, own.ids, strict=True)), tallies)
+        if ids := list(dict.fromkeys(id for _, id in sorted(chain.from_iterable(shares)))):
+            if len(ids) < sum(map(len, shares)):
+                raise InputError("Two of the documents have the same id, so a hit could not tell them apart.")
+            return ids, Packed.of([]), sparse(np.empty(0, np.uint8), np.empty(0, np.int32), bounds_of([]), len(ids))
+    counts = CountTerms().annotate(BuildDictionary().after_pass(SlabOf(corpus), tallies)).one(Counts)
+    return counts.dictionary.documents, counts.dictionary.terms, counts.by_term()
 
 
 def _postings_of(space: Space, stays: Mask, new_numbers: Rows) -> Matrix:
