@@ -17,7 +17,9 @@ def mypy_errors(*files):
     output = output_of("mypy", "--strict", "--show-absolute-path", *files)
     assert re.search(r"^(Success|Found \d+ errors? in \d+ files? \(checked)", output, re.M), output
     found = re.findall(r"^(.+?):(\d+): error: (.*)", output, re.M)
-    return {(Path(file).name, int(line)): message for file, line, message in found}
+    # Without its extras, the package has errors of its own, which a user's checker would not report.
+    errors = ((Path(file), int(line), message) for file, line, message in found)
+    return {(file.name, line): message for file, line, message in errors if not file.is_relative_to(ROOT / "slabwork")}
 
 
 def pyright_errors(*files):

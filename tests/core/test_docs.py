@@ -1,5 +1,6 @@
 """The Python in the README, the manual and `examples/` runs, and passes the type checker."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -26,11 +27,16 @@ PROGRAMS = {
 }
 
 
+def missing_for(program):
+    return [module for word, module in OPTIONAL.items() if word in program and not find_spec(module)]
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_it_runs(name, tmp_path):
-    for word, module in OPTIONAL.items():
-        if word in PROGRAMS[name] and not find_spec(module):
-            pytest.skip(f"needs {module}")
+    if missing := missing_for(PROGRAMS[name]):
+        pytest.skip(f"{name} needs {', '.join(missing)}")
+    if "Spacy" in PROGRAMS[name] and not (os.environ.get("SLABWORK_SPACY_MODEL") or find_spec("en_core_web_sm")):
+        pytest.skip(f"{name} needs en_core_web_sm, installed or at $SLABWORK_SPACY_MODEL")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = tmp_path / (name if name.startswith("page_") else name.replace("example_", "examples/", 1))
     script.write_text("\n".join(line for line in PROGRAMS[name].splitlines() if REJECTED not in line))
@@ -40,6 +46,7 @@ def test_it_runs(name, tmp_path):
 
 def test_only_the_lines_marked_as_rejected_are_type_errors(tmp_path):
     pages = {name: program for name, program in PROGRAMS.items() if name.startswith("page_")}
+    pages = {name: program for name, program in pages.items() if not missing_for(program)}
     for name, program in pages.items():
         (tmp_path / name).write_text(program)
     errors = {

@@ -52,6 +52,8 @@ def test_the_suffix_picks_the_format(slabwork, folder, suffix):
 
 @pytest.mark.parametrize("backend", ["processes", "mpi"])
 def test_own_pipeline_gives_the_same_bytes_on_another_backend(slabwork, folder, backend, monkeypatch):
+    if backend == "processes":
+        pytest.importorskip("multiprocess")
     if backend == "mpi" and not (importlib.util.find_spec("mpi4py") and shutil.which("mpiexec")):
         pytest.skip("needs mpi4py and mpiexec")
     common = ("annotate", "docs", "--pipeline", "own_stages:find", "--out")

@@ -55,6 +55,7 @@ def test_case_10_text_is_exact(path, text):
 
 
 def test_case_9_a_class_from_main(tmp_path):
+    pytest.importorskip("multiprocess")
     (tmp_path / "script.py").write_text("""
 import pickle
 from slabwork import Corpus, Slab, Span, annotator, each
