@@ -1,8 +1,8 @@
 """The SLA extractor beside spaCy's small English pipeline, and how its time grows.
 
-python benchmarks/sla_speed.py [FOLDER] [--model en_core_web_sm]
+python benchmarks/sla_speed.py FOLDER [--model en_core_web_sm]
 
-Both sides get the same extracted text, on one thread. Without a FOLDER, the samples in examples/slas are used.
+Both sides get the same extracted text, on one thread. FOLDER should hold a few dozen real SLAs.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from slabwork.stages.ingest import ExtractText, read
 from slabwork.stages.sla import Agreement, KnowledgeBase, find_facts
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path, nargs="?", default=Path("examples/slas"))
+parser.add_argument("folder", type=Path)
 parser.add_argument("--model", default=os.environ.get("SLABWORK_SPACY_MODEL", "en_core_web_sm"))
 parser.add_argument("--rounds", type=int, default=3)
 arguments = parser.parse_args()
@@ -37,7 +37,7 @@ def extract(slabs: Sequence[SlabOf[str, Any]]) -> list[Agreement]:
 
 
 def stored(copies: int) -> bytes:
-    found = extract(documents * copies)
+    found = extract(documents[:8] * copies)
     return KnowledgeBase(Agreement(str(n), one.facts) for n, one in enumerate(found)).serialize()
 
 

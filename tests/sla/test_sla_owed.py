@@ -138,6 +138,11 @@ def test_rates_and_tiers_of_downtime(clause, spells, credit):
     assert (owed.breached, paid(owed)) == (True, credit)
 
 
+def test_a_promise_and_a_tier_that_disagree_give_no_figure():
+    agreement = read(f"{PROMISE}| Total downtime | Credit |\n|--|--|\n| Over 15 minutes | 5% |")
+    assert [paid(credits_for_outages(agreement, down(length))[0]) for length in (15, 30, 50)] == ["0%", None, "5%"]
+
+
 def test_an_uptime_needs_its_month_where_the_length_matters(samples):
     assert "Name the period" in credit_for_uptime(samples["pellin"], "99.86").reason
     answers = [credit_for_uptime(samples["pellin"], "99.86", period=month) for month in ("2026-02", "2026-03")]

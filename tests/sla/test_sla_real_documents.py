@@ -58,7 +58,7 @@ BY_UPTIME = [
     ("safespring--cloud.pdf", "Backup", "99.92", "0%", None),
     ("safespring--cloud.pdf", "Object Storage", "99.92", "10%", "2026-05-30"),
     ("safespring--cloud.md", "network", "99.98", "10%", "2026-05-30"),
-    ("safespring--cloud.md", None, "99.92", None, None),
+    ("safespring--cloud.md", None, "99.92", None, "2026-05-30"),
     ("sailpoint--saas.txt", None, "97", "30%", None),
     ("tencent--cos.md", "low frequency", "98.5", "20%", "2026-06-29"),
     ("tencent--cos.md", "standard", "98.5", "50%", "2026-06-29"),
@@ -94,7 +94,7 @@ def answer(owed):
 @pytest.mark.parametrize(("source", "plan", "uptime", "credit", "deadline"), BY_UPTIME)
 def test_credit_for_an_uptime(agreements, source, plan, uptime, credit, deadline):
     found = answer(credit_for_uptime(agreements[source], uptime, plan=plan, period="2026-04"))
-    assert found == (credit, deadline) or (credit is None and deadline is None and found[0] is None)
+    assert found == (credit, deadline)
 
 
 @pytest.mark.parametrize(("source", "plan", "spells", "credit", "deadline"), BY_OUTAGES)

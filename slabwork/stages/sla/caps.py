@@ -1,5 +1,6 @@
 """The most that credits may come to."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -35,45 +36,46 @@ _LIMITS = ("exceed", "than", "excess", "cap", "limit", "max", "up to", "most", "
 _PER_OUTAGE = rule(r"\b(?:per|each|single|any one|individual) (?:\w++ )?(?:incident|outage|event|day\b)")
 
 
+def _may_cap(passage: Passage) -> bool:
+    words = passage.words
+    if not any(limit in words for limit in _LIMITS) or passage.clause.example_from == passage.clause.begin:
+        return False
+    if _LIABILITY.search(words):
+        return "service credit" in words or (
+            passage.about(CREDIT) and passage.about(SERVICE_LEVEL, DOWNTIME, AVAILABILITY)
+        )
+    return passage.about(CREDIT) or passage.under(CREDIT)
+
+
+def _amounts(passage: Passage, cue: re.Match[str]) -> list[tuple[Passage, tuple[Decimal, str] | None]]:
+    """What a word of limit governs, and where. After `maximum` that may be far on, or in the cells beside it."""
+    start = passage.clause.begin + cue.end()
+    if not cue["far"]:
+        return [(passage, _capped_at(passage, start))]
+    if not passage.quantities and len(row := passage.row) > 1 and row[0] is passage:
+        return [(cell, _after_limit(cell)) for cell in row[1:]]
+    if verb := passage.after(_COPULA, start):
+        return [(passage, _capped_at(passage, passage.clause.begin + verb.end()))]
+    at_once = any(
+        _BEFORE_AMOUNT.fullmatch(passage.between(start, q.begin)) for q in passage.quantities if q.begin >= start
+    )
+    stated = at_once or passage.words.startswith(" of", cue.end())
+    return [(passage, _capped_at(passage, start))] if stated else []
+
+
 def caps(content: str, passage: Passage) -> Iterator[tuple[int, CreditCap]]:
     """Each cap that a passage may state, with how doubtful it is."""
     words, own = passage.words, passage.about(CREDIT)
-    if not any(limit in words for limit in _LIMITS) or not (own or passage.under(CREDIT)):
-        return
-    liability = bool(_LIABILITY.search(words))
-    if (
-        liability and not ((own and passage.about(SERVICE_LEVEL, DOWNTIME, AVAILABILITY)) or "service credit" in words)
-    ) or passage.clause.example_from == passage.clause.begin:
-        return
     earlier = False
-    for cue in _CAP.finditer(words):
-        start = passage.clause.begin + cue.end()
+    for cue in _CAP.finditer(words) if _may_cap(passage) else ():
         if "terminat" in words[: cue.end()] or (cue[0] == "up to" and not own):
             return
-        if cue["far"] and not passage.quantities and passage.row[:1] == [passage] and len(passage.row) > 1:
-            amounts = [(cell, _after_limit(cell)) for cell in passage.row[1:]]
-        elif cue["far"]:
-            verb = passage.after(_COPULA, start)
-            at = passage.clause.begin + verb.end() if verb else start
-            amounts = [
-                (
-                    passage,
-                    _capped_at(passage, at)
-                    if verb or passage.quantities or words.startswith(" of", cue.end())
-                    else None,
-                )
-            ]
-        else:
-            amounts = [(passage, _capped_at(passage, start))]
-        for holder, amount in amounts:
-            if amount:
-                partial = bool(_LONG_RUN.search(words) or _PER_OUTAGE.search(words, max(cue.start() - 60, 0)))
-                doubt = 2 * (cue[0] == "up to") + partial + 2 * (not own) + 2 * liability + (amount[1] != "percent")
-                where = evidence(content, passage.clause, holder.clause)
-                scope, period = _scope(holder, len(amounts)), "year" if _OF_A_YEAR.search(words, cue.end()) else None
-                doubt += earlier
-                yield doubt, CreditCap(**where, value=amount[0], unit=amount[1], scope=scope, period=period)
-        earlier = earlier or any(amount for _, amount in amounts)
+        partial = bool(_LONG_RUN.search(words) or _PER_OUTAGE.search(words, max(cue.start() - 60, 0)))
+        doubt = 2 * ((cue[0] == "up to") + (not own) + bool(_LIABILITY.search(words))) + partial + earlier
+        amounts, period = _amounts(passage, cue), "year" if _OF_A_YEAR.search(words, cue.end()) else None
+        for holder, (value, unit) in ((holder, amount) for holder, amount in amounts if amount):
+            where, scope, earlier = evidence(content, passage.clause, holder.clause), _scope(holder, len(amounts)), True
+            yield doubt + (unit != "percent"), CreditCap(**where, value=value, unit=unit, scope=scope, period=period)
 
 
 def _after_limit(cell: Passage) -> tuple[Decimal, str] | None:

@@ -117,8 +117,9 @@ class ProseReader:
         atoms = _atoms(passage, bands, free)
         answers = self._waiting and passage.about(CREDIT) and len(atoms) == 1
         titles_a_column = not atoms and len(passage.words) <= 30 and all(isinstance(a.part, Band) for a in self._run)
+        opens = len(atoms) == 1 and atoms[0].part.begin == passage.clause.begin
         completes = atoms and self._run and isinstance(self._run[-1].part, Band) and isinstance(atoms[0].part, Award)
-        if atoms and not answers and (_is_a_piece(passage, atoms) or (completes and passage.is_fragment)):
+        if atoms and not answers and (_is_a_piece(passage, atoms) or (completes and (passage.is_fragment or opens))):
             self._run.extend(atoms)
             self._waiting = None
         elif not titles_a_column:
@@ -141,11 +142,13 @@ class ProseReader:
         percents = [is_high(quantity) for quantity in passage.quantities if quantity.unit == "percent"]
         if self.promised and any(percents) and not all(percents) and passage.near(2, 0, AVAILABILITY):
             return True  # `Under 99%, you get 10% back.`
-        follows_a_tier = bool(self.tiers) and self.tiers[-1].start is passage.previous
-        listed = passage.is_fragment or passage.clause.role == "item" or follows_a_tier
-        return bool(listed and (self._run or passage.near(12, 6 * passage.is_fragment, CREDIT))) or bool(
-            _OF_FEE.search(passage.words)
+        follows_a_tier = bool(self.tiers) and passage.number - self.tiers[-1].start.number <= (
+            8 if passage.is_fragment else 1
         )
+        listed = passage.is_fragment or passage.clause.role == "item" or follows_a_tier
+        return bool(
+            listed and (self._run or follows_a_tier or passage.near(12, 6 * passage.is_fragment, CREDIT))
+        ) or bool(_OF_FEE.search(passage.words))
 
     def _read_sentence(self, passage: Passage, atoms: Sequence[_Atom]) -> None:
         waiting, self._waiting = self._waiting, None

@@ -35,7 +35,7 @@ _SEVERITY = rule(
     r"\b(?:(?:severity|priority|sev|level) -?(?:[0-5]|one|two|three|four)|p[0-5]|critical|urgent|emergency|high"
     r"|medium|normal|low)\b"
 )
-_IN_A_SUM = rule(r"(?:[×x/÷≈)]|(?<=[\d)%]) =|\bsubtract\w*+ from|\b(?:multipl\w++|divided) ~by|\btimes) $")
+_IN_A_SUM = rule(r"(?:[×x/÷≈)]|(?<![<>])=|\bsubtract\w*+ from|\b(?:multipl\w++|divided) ~by|\btimes) $")
 _OF_SOMETHING_ELSE = rule(
     r" (?:minus|less (?:the|any)|- [(a-z]{2}.{0,40}/|- \(|[×x=] [\d(]|(?:service )?(?:credit|refund|discount)"
     r"|of (?!(?:the |each |every |any |a )?(?:\w++ )?(?:time|month|year|quarter|minutes|hours)\b)"

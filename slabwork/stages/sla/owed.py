@@ -143,6 +143,8 @@ def _candidates(agreement: Agreement, name: str | None) -> list[Plan] | Owed:
         return _undecided(agreement, "The cap in this document is unsound. See its problems.")
     if name and not (plans := plans_called(name, plans)):
         return _which_plan(agreement, f"No plan is called {name!r}.", plans_of(agreement))
+    # A level that is only mentioned, with no name and no credit, is no plan that a customer could be on.
+    plans = [plan for plan in plans if plan.credits or plan.name] or plans
     if len({plan.commitment.period for plan in plans if plan.commitment and plan.commitment.period}) > 1:
         return _which_plan(agreement, "The plans are measured over different periods.", plans)
     return plans

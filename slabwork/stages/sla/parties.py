@@ -36,7 +36,8 @@ _SERVICE_TITLE = re.compile(
 _A_DOCUMENT = re.compile(r"\b(?:Clauses|Terms|Agreement|Addendum|Policy|Plan|Party)$")
 _OPENERS = re.compile(r"^(?:(?:If|The|This|In|When|Where|Should|Then|And|Our|Each|Any|For|An?)\s)+")
 _NO_NAME = re.compile(
-    r"(?i)(?:licensor|users?|end|subscriber|month|plan|enterprise|we|it|you|the|this|our|customer|client|provider|company|supplier|vendor"
+    r"(?i)(?:licensor|users?|end|subscriber|month|plan|enterprise|we|it|you|the|this|our|customer|client|provider"
+    r"|company|supplier|vendor"
     r"|party"
     r"|neither|agreement"
     r"|services?|level|sla|uptime|availability|monthly|credits?|covered|cloud|standard|\d[\d.]*|\s)+"

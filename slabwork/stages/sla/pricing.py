@@ -53,8 +53,7 @@ def price(plan: Plan, usage: Usage) -> Price:
     breached = _is_breached(plan, usage)
     nothing = Amount(Decimal(0), _paid_unit(plan.credits[0]) if plan.credits else "percent")
     if breached is False:
-        tiers = [c for c in plan.credits if c.basis == "availability" and c.value and holds(c, usage.uptime)]
-        if beyond := [tier for tier in tiers if tier.upper is None or tier.upper > promise[0].value]:
+        if beyond := [credit for credit in plan.credits if _pays_anyway(credit, usage, promise[0].value)]:
             return Price(None, None, "The promise is met, yet a tier applies. Read both clauses.", [*promise, *beyond])
         return Price(False, nothing, f"The promise of {promise[0].value}% is met.", promise)
     if not plan.credits:
@@ -76,6 +75,17 @@ def price(plan: Plan, usage: Usage) -> Price:
         reason += f" The cap is {amount(cap.value, cap.unit)}."
         clauses.append(cap)
     return Price(breached or total > 0, credit, reason, clauses)
+
+
+def _pays_anyway(credit: Credit, usage: Usage, promised: Decimal) -> bool:
+    """Whether a credit's own edge says that it is due, although the promise is met."""
+    if credit.basis == "availability":
+        return bool(credit.value) and holds(credit, usage.uptime) and (credit.upper is None or credit.upper > promised)
+    down = max(usage.outages, default=0) if credit.per_outage and usage.outages is not None else usage.down
+    start = credit.lower if credit.basis == "downtime" else credit.after_minutes
+    allowed = usage.minutes * (100 - Fraction(promised)) / 100
+    # A table that begins at `43 minutes` has only rounded the allowance.
+    return bool(credit.value and start and start < down and start < allowed * Fraction(9, 10))
 
 
 def _is_breached(plan: Plan, usage: Usage) -> bool | None:
