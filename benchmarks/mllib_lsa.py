@@ -39,4 +39,5 @@ with TemporaryDirectory() as scratch:
     factors = matrix.computeSVD(rank)
     out.mkdir()
     np.savez(out / "svd.npz", values=factors.s.toArray(), terms=factors.V.toArray())
+del matrix, factors  # They call Java as they go.
 end_session(session)
