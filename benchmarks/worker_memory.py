@@ -5,6 +5,7 @@ python benchmarks/worker_memory.py --generate 1000000 4400000 --workers 2     # 
 """
 
 import argparse
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -22,6 +23,7 @@ parser.add_argument("--workers", default="1,2,4")
 parser.add_argument("--rank", type=int, default=200)
 arguments = parser.parse_args()
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # On a busy machine, BLAS threads spin waiting for each other.
 for number, workers in enumerate(map(int, arguments.workers.split(","))):
     with closing(backend_named(arguments.backend, workers)) as backend:
         if arguments.generate:
