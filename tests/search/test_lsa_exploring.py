@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from browsing import browser, page  # noqa: F401
-from lsa_helpers import THEMES, model_of, themed
+from lsa_helpers import THEMES, model_of, model_of_files, themed
 
 from slabwork.stages.lsa import clusters, map_page, term_pipeline, topics
 
@@ -79,3 +79,12 @@ def test_the_map_answers_the_pointer_and_the_keyboard(shown):
     assert shown.evaluate("document.getElementById('map').viewBox.baseVal.width") == 1040
     shown.set_viewport_size({"width": 360, "height": 700})
     assert shown.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_labels_are_words_while_the_sources_are_there(tmp_path):
+    for name, text in {"a": "Batteries, batteries: a battery", "b": "berries"}.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    model = model_of_files(tmp_path)
+    assert {cluster.label for cluster in clusters(model, 2)} == {"batteries", "berries"}
+    (tmp_path / "b.txt").unlink()
+    assert {word for topic in topics(model) for word in topic.terms} == {"batteries", "berri"}

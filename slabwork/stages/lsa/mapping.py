@@ -12,6 +12,7 @@ import numpy as np
 
 from slabwork.stages.lsa.blocks import Floats
 from slabwork.stages.lsa.layout import layout
+from slabwork.stages.lsa.model import LsaModel
 from slabwork.stages.lsa.space import Space
 from slabwork.stages.lsa.themes import Cluster, clusters, sample, tapered
 
@@ -19,7 +20,9 @@ _SIDE = 1000
 _PLOT_LEFT, _PLOT_TOP, _PLOT_WIDTH, _PLOT_HEIGHT = 50, 10, 430, 200
 
 
-def map_page(model: Space, *, title: str = "Map", cluster_count: int | None = None, max_documents: int = 10_000) -> str:
+def map_page(
+    model: LsaModel, *, title: str = "Map", cluster_count: int | None = None, max_documents: int = 10_000
+) -> str:
     """HTML that needs no network. Of more than `max_documents`, it shows a random sample, and says so."""
     if max_documents < 1:
         raise ValueError(f"max_documents must be at least 1, not {max_documents}.")

@@ -7,8 +7,10 @@ import numpy as np
 from slabwork import progress
 from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa.blocks import Floats, sparse
+from slabwork.stages.lsa.model import LsaModel
 from slabwork.stages.lsa.ranking import best
 from slabwork.stages.lsa.space import Space, slices, taper, unit
+from slabwork.stages.lsa.spelling import spellings
 
 _SAMPLE = 20_000  # Enough documents to place the centres.
 _STARTS = 3
@@ -44,7 +46,7 @@ class Cluster(NamedTuple):
         return self.documents[:_EXAMPLES]
 
 
-def topics(model: Space, count: int = 10, *, terms: int = 10) -> list[Topic]:
+def topics(model: LsaModel, count: int = 10, *, terms: int = 10) -> list[Topic]:
     """The first `count` dimensions, each with its leading terms and their entries in U."""
     _check_positive(count=count, terms=terms)
     count = min(count, model.rank)
@@ -52,17 +54,16 @@ def topics(model: Space, count: int = 10, *, terms: int = 10) -> list[Topic]:
     for rows in slices(len(model.terms)):
         entries[:, rows] = model.term_vectors(np.arange(rows.start, rows.stop))[:, :count].T
 
-    def leading(values: Floats, sign: int) -> dict[str, float]:
-        numbers = best(sign * values, terms, above=_ROUNDING).numbers
-        return dict(zip(model.terms.pick(numbers), values[numbers].tolist(), strict=True))
+    ends = [[best(sign * values, terms, above=_ROUNDING).numbers for sign in (1, -1)] for values in entries]
+    words = spellings(model, np.concatenate([numbers for both in ends for numbers in both]))
 
-    return [
-        Topic(number + 1, float(model.singular_values[number]), leading(values, 1), leading(values, -1))
-        for number, values in enumerate(entries)
-    ]
+    def leading(dimension: int, end: int) -> dict[str, float]:
+        return {words[term]: entries.item(dimension, term) for term in ends[dimension][end].tolist()}
+
+    return [Topic(n + 1, float(model.singular_values[n]), leading(n, 0), leading(n, 1)) for n in range(count)]
 
 
-def clusters(model: Space, count: int | None = None, *, terms: int = 10) -> list[Cluster]:
+def clusters(model: LsaModel, count: int | None = None, *, terms: int = 10) -> list[Cluster]:
     """Spherical k-means, seeded. By default there are about √n clusters, and at most 20.
 
     Documents without a vector are in none. There are fewer clusters where there are fewer distinct documents.
@@ -120,7 +121,7 @@ def _assign(vectors: Floats, centres: Floats) -> tuple[Ints, Floats]:
     return nearest.astype(np.int32), cosines[np.arange(len(vectors)), nearest]
 
 
-def _labels(model: Space, groups: list[Rows], terms: int) -> list[list[str]]:
+def _labels(model: LsaModel, groups: list[Rows], terms: int) -> list[list[str]]:
     weights, labels = model.weights_by_term(), []
     everywhere = weights.sum(axis=1)
     for group in groups:
@@ -128,9 +129,10 @@ def _labels(model: Space, groups: list[Rows], terms: int) -> list[list[str]]:
         inside[group] = 1
         here = weights @ inside
         excess = here / len(group) - (everywhere - here) / max(1, len(inside) - len(group))
-        leading = model.terms.pick(best(excess, 3 * terms, above=0).numbers)
-        labels.append(sorted(leading, key=str.isdigit)[:terms])  # Bare numbers make a poor label.
-    return labels
+        leading = best(excess, 3 * terms, above=0).numbers.tolist()
+        labels.append(sorted(leading, key=lambda term: model.terms[term].isdigit())[:terms])  # Numbers say little.
+    words = spellings(model, np.array([term for label in labels for term in label], np.int64))
+    return [[words[term] for term in label] for label in labels]
 
 
 def _check_positive(**values: int) -> None:
