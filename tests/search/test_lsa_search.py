@@ -158,7 +158,7 @@ def test_names_hold_and_find_any_strings(strings, other):
     assert list(names) == names[:] == strings
     assert names.take(np.arange(len(strings))[::-1]) == strings[::-1]
     for string in [*strings, other]:
-        assert names.find(string, names.order()) == (strings.index(string) if string in strings else -1)
+        assert names.finder(names.order())(string) == (strings.index(string) if string in strings else -1)
 
 
 @pytest.mark.parametrize(("name", "least"), [("med", 0.68), ("cran", 0.385)])

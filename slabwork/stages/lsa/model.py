@@ -244,11 +244,12 @@ class LsaModel(Space):
 
     def _hits(self, ranking: Ranking, passages: Iterable[Passage | None]) -> list[Hit]:
         numbers, scores = ranking
-        return list(map(Hit, self.documents.pick(numbers), scores.tolist(), self.locations.pick(numbers), passages))
+        columns = self.documents.pick(numbers), scores.tolist(), self.locations.pick(numbers), passages
+        return list(map(Hit._make, zip(*columns, strict=False)))
 
     def _passages(self, query: str, bag: Bag, numbers: Rows) -> Iterator[Passage | None]:
-        texts = self.texts(numbers)
-        weights = {self.terms[term]: self._bm25.rarity(term) for term in bag}
+        texts, terms = self.texts(numbers), np.fromiter(bag, np.int64)
+        weights = dict(zip(self.terms.pick(terms), self._bm25.rarities(terms).tolist(), strict=True))
         found = iter(find_passages(self.stages, query, weights, [text for text in texts if text is not None]))
         return (None if text is None else next(found) for text in texts)
 

@@ -3,6 +3,7 @@
 import codecs
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, overload
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from slabwork.slabs import Packed
 from slabwork.slabs.arrays import Ints, Rows, bounds_of
+
+_REMEMBERED = 1 << 16
 
 
 class Names(Sequence[str]):
@@ -56,7 +59,8 @@ class Names(Sequence[str]):
         return repr(list(self))
 
     def pick(self, numbers: Rows | Ints) -> list[str]:
-        return list(map(self._reader(), numbers.tolist()))
+        points, bounds, decode = self.points.data, self.bounds.data, self._decode
+        return [decode(points[bounds[n] : bounds[n + 1]], "surrogatepass")[0] for n in numbers.tolist()]
 
     def take(self, numbers: Rows) -> "Names":
         entries, bounds = runs(self.bounds, numbers)
@@ -66,10 +70,15 @@ class Names(Sequence[str]):
         """The numbers of the strings, sorted by code point."""
         return Packed(self.points.astype(np.uint32, copy=False), self.bounds).order().astype(np.int32)
 
-    def find(self, string: str, order: Ints) -> int:
-        """A string's number, or -1."""
-        place = bisect_left(numbers := order.data, string, key=(read := self._reader()))
-        return numbers[place] if place < len(order) and read(numbers[place]) == string else -1
+    def finder(self, order: Ints) -> Callable[[str], int]:
+        """Gives a string's number, or -1. Searches share their first steps, so those are remembered."""
+        numbers, read = order.data, lru_cache(_REMEMBERED)(self._reader())
+
+        def find(string: str) -> int:
+            place = bisect_left(numbers, string, key=read)
+            return numbers[place] if place < len(numbers) and read(numbers[place]) == string else -1
+
+        return find
 
     def _reader(self) -> Callable[[int], str]:
         """Through memory views, which are indexed several times faster than arrays."""

@@ -11,6 +11,7 @@ from slabwork.dsl.signature import fits
 from slabwork.errors import ModelError, PipelineError
 from slabwork.slabs import Batch, Table
 from slabwork.stages.text import Term
+from slabwork.stages.text.refine import fused
 
 
 def split_chain(stages: Sequence[Stage]) -> tuple[tuple[Stage, ...], tuple[Stage, ...]]:
@@ -66,5 +67,5 @@ def converting(stages: Sequence[Stage]) -> int:
 
 def _terms(stages: Sequence[Stage], texts: Sequence[str]) -> Table:
     batch: Batch[Any] = Batch.of_contents(texts, ["the query"] * len(texts))
-    batch, _ = run_steps([Step(stage) for stage in stages], batch, range(len(texts)), Report())
+    batch, _ = run_steps([Step(stage) for stage in fused(stages)], batch, range(len(texts)), Report())
     return batch[Term].table

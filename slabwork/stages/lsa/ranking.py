@@ -8,7 +8,7 @@ import numpy as np
 from slabwork.slabs.arrays import Rows
 from slabwork.stages.lsa.blocks import Floats
 from slabwork.stages.lsa.bm25 import Bm25
-from slabwork.stages.lsa.space import Bag, Space, slices, taper, unit
+from slabwork.stages.lsa.space import Bag, Space, inverses, slices, taper, unit
 
 Mode: TypeAlias = Literal["hybrid", "lsa", "bm25"]
 
@@ -37,8 +37,9 @@ def best(scores: Floats, top: int, above: float = -np.inf) -> Ranking:
     # At least `top` scores reach this bound, and seldom many more: one pass does the work of a partition.
     bound = np.partition(peaks, -top)[-top] if top < len(peaks) else above
     found = (scores >= bound if bound > above else scores > above).nonzero()[0]
-    found = found[np.argsort(-scores[found], kind="stable")[:top]]
-    return Ranking(found, scores[found])
+    scores = scores.take(found)
+    order = (-scores).argsort(kind="stable")[:top]
+    return Ranking(found.take(order), scores.take(order))
 
 
 def by_cosine(space: Space, vectors: Floats, top: int) -> Iterator[Ranking]:
@@ -56,48 +57,50 @@ def _lsa(space: Space, _: Bm25, queries: Sequence[Bag], top: int) -> Iterator[Ra
 
 
 def _bm25(_: Space, bm25: Bm25, queries: Sequence[Bag], top: int) -> Iterator[Ranking]:
-    return (best(bm25.scores(query), top, above=0) for query in queries)
+    return (best(scores, top, above=0) for scores in bm25.scores(queries))
 
 
 def _hybrid(space: Space, bm25: Bm25, queries: Sequence[Bag], top: int) -> Iterator[Ranking]:
     """BM25's matches show how far the space can be trusted with a query, and where in it to look."""
-    fade = taper(space.rank)
-
-    def tapered(numbers: Rows) -> Floats:
-        return space.document_vectors[numbers] * fade * space.inverse_lengths[1, numbers, None]
-
+    fade, inverse_lengths = taper(space.rank), space.inverse_lengths[1]
     for rows in _blocks(space, len(queries)):
-        directions = unit(space.place(queries[rows]) * fade)
-        matches = [bm25.scores(query) for query in queries[rows]]
-        trusts = []
-        for direction, scores in zip(directions, matches, strict=True):
-            pool = best(scores, _POOL, above=0)
-            trusts.append(trust := _trust_and_steer(direction, pool.scores, tapered(pool.numbers)))
+        matches = list(bm25.scores(queries[rows]))
+        pools = [best(scores, _POOL, above=0) for scores in matches]
+        trusts, directions = _trust_and_steer(space, unit(space.place(queries[rows]) * fade), pools)
+        latents = (directions * trusts[:, None] * fade) @ space.document_vectors.T
+        for trust, pool, scores, latent in zip(trusts.tolist(), pools, matches, latents, strict=True):
             scores *= (1 - trust) / pool.scores[0] if len(pool.scores) else 0
-            direction *= trust * fade
-        for trust, scores, latent in zip(trusts, matches, directions @ space.document_vectors.T, strict=True):
-            latent *= space.inverse_lengths[1]
+            latent *= inverse_lengths
             scores += latent
             numbers, blended = best(scores, max(top, _POOL), above=_ROUNDING)
-            blended[:_POOL] += trust * _support(blended[:_POOL], tapered(numbers[:_POOL]))
-            order = np.argsort(-blended, kind="stable")[:top]
+            vectors = space.document_vectors.take(numbers[:_POOL], axis=0)
+            vectors *= fade
+            vectors *= inverse_lengths.take(numbers[:_POOL])[:, None]
+            blended[:_POOL] += trust * _support(blended[:_POOL], vectors)
+            order = (-blended).argsort(kind="stable")[:top]
             yield Ranking(numbers[order], np.minimum(blended[order] / (1 + trust), 1))
 
 
-def _trust_and_steer(direction: Floats, matches: Floats, vectors: Floats) -> float:
-    """Gives the correlation of the matches' scores with their cosines, and turns `direction` to the best of them."""
-    if not len(matches):
-        return _LEAST_TRUST
-    matches, cosines = matches / matches[0], vectors @ direction
-    deviations = np.stack([matches, cosines])
-    deviations -= deviations.mean(axis=1, keepdims=True)
-    deviations[np.abs(deviations) < _ROUNDING] = 0
-    correlation = float(np.vecdot(*unit(deviations)))
-    trust = max(_LEAST_TRUST, correlation * len(matches) / (len(matches) + _DOUBT))
-    leaders = np.argsort(trust / 2 * (matches - cosines) - matches, kind="stable")[:_FEEDBACK_DOCUMENTS]
-    centre = unit(1 / np.arange(1, len(leaders) + 1, dtype=np.float32) @ vectors[leaders])
-    direction[:] = unit(direction + _FEEDBACK_WEIGHT * centre)
-    return trust
+def _trust_and_steer(space: Space, directions: Floats, pools: Sequence[Ranking]) -> tuple[Floats, Floats]:
+    """The correlation of each pool's scores with its cosines, and each direction turned to the best of its pool."""
+    fade = taper(space.rank)
+    numbers, both = np.zeros((len(pools), _POOL), np.int64), np.zeros((2, len(pools), _POOL), np.float32)
+    matches, cosines = both
+    for row, ((own, scores), direction) in enumerate(zip(pools, directions * fade, strict=True)):
+        numbers[row, : len(own)], matches[row, : len(own)] = own, scores
+        cosines[row, : len(own)] = space.document_vectors.take(own, axis=0).dot(direction)
+    filled, inverse_lengths = matches > 0, space.inverse_lengths[1].take(numbers)
+    sizes = filled.sum(axis=1, dtype=np.float32)
+    matches *= inverses(matches[:, :1])
+    cosines *= inverse_lengths
+    deviations = both - (both.sum(axis=2) * inverses(sizes))[..., None]
+    deviations *= filled & (np.abs(deviations) >= _ROUNDING)
+    trusts = np.maximum(_LEAST_TRUST, np.vecdot(*unit(deviations)) * sizes / (sizes + _DOUBT))
+    lags = np.where(filled, trusts[:, None] / 2 * (matches - cosines) - matches, np.inf)
+    leaders = np.arange(len(pools))[:, None], lags.argsort(kind="stable")[:, :_FEEDBACK_DOCUMENTS]
+    weights = (inverse_lengths * filled)[leaders] / np.arange(1, _FEEDBACK_DOCUMENTS + 1, dtype=np.float32)
+    centres = unit((weights[:, None] @ space.document_vectors[numbers[leaders]])[:, 0] * fade)
+    return trusts, unit(directions + _FEEDBACK_WEIGHT * centres)
 
 
 def _support(scores: Floats, vectors: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """A model's arrays, and the vectors and weights that follow from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,14 @@ class Space:
 
     def term_number(self, term: str) -> int:
         """Its place in `terms`, or -1."""
-        return self.terms.find(term, self.term_order)
+        return self._find_term(term)
+
+    @cached_property
+    def _find_term(self) -> Callable[[str], int]:
+        return self.terms.finder(self.term_order)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_find_term"}
 
     def document_number(self, id: str) -> int:
         if id not in self.document_numbers:
@@ -99,13 +107,16 @@ class Space:
 
     def place(self, bags: Sequence[Bag]) -> Floats:
         """Each text's vector, as a document's is before it is scaled. It is zero outside the model's space."""
-        terms = np.array(sorted({term for bag in bags for term in bag}), np.int64)
-        term_vectors, vectors = self.term_vectors(terms), np.zeros((len(bags), self.rank), np.float32)
-        for vector, bag in zip(vectors, bags, strict=True):
-            own = np.fromiter(bag, np.int64, len(bag))
-            weights = LOCAL_WEIGHTS[self.local_weight](np.array(list(bag.values()))) * self.global_weights[own]
-            placed = weights @ term_vectors[terms.searchsorted(own)]
-            if placed @ placed > _NO_DIRECTION**2 * (weights @ weights):
+        used = np.array([term for bag in bags for term in bag], np.int64)
+        counts = np.array([count for bag in bags for count in bag.values()])
+        weights = LOCAL_WEIGHTS[self.local_weight](counts) * self.global_weights[used]
+        terms = np.array(sorted(set(used.tolist())), np.int64)
+        term_vectors, rows = self.term_vectors(terms), terms.searchsorted(used)
+        vectors = np.zeros((len(bags), self.rank), np.float32)
+        for vector, (first, last) in zip(vectors, pairwise(accumulate(map(len, bags), initial=0)), strict=True):
+            own = weights[first:last]
+            placed = own.dot(term_vectors.take(rows[first:last], axis=0))
+            if placed.dot(placed) > _NO_DIRECTION**2 * own.dot(own):
                 vector[:] = placed
         return vectors
 

@@ -1,15 +1,16 @@
 """Stages that respell or drop terms. They give the same result in any order, and when given twice."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import groupby
 from typing import Annotated, Self
 
 import numpy as np
 import Stemmer
 from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
-from slabwork.dsl import Annotator, Settings
+from slabwork.dsl import Annotator, Settings, Stage
 from slabwork.slabs import Batch, Lexicon, Packed, Slab, Strings, Table
 from slabwork.slabs.arrays import Mask
 from slabwork.stages.text.annotations import Ngram, Term, Token
@@ -54,6 +55,23 @@ class _RefineTerms(Settings, Annotator[Slab[str, Term], Slab[str, Term]], frozen
 
     def annotate_batch(self, batch: Batch[Slab[str, Term]]) -> Batch[Slab[str, Term]]:
         return refined(batch, self._refine)
+
+
+class _RefineInTurn(Annotator[Slab[str, Term], Slab[str, Term]]):
+    def __init__(self, stages: Sequence[_RefineTerms]) -> None:
+        self._stages = stages
+
+    def annotate_batch(self, batch: Batch[Slab[str, Term]]) -> Batch[Slab[str, Term]]:
+        return refined(batch, lambda table: reduce(lambda words, stage: stage._refine(words), self._stages, table))
+
+
+def fused(stages: Sequence[Stage]) -> Iterator[Stage]:
+    """With each run of these stages as one. For a short text, rewriting the layer costs more than the work."""
+    for is_ours, run in groupby(stages, lambda stage: type(stage).__module__ == __name__):
+        if is_ours:
+            yield _RefineInTurn([stage for stage in run if isinstance(stage, _RefineTerms)])
+        else:
+            yield from run
 
 
 class FoldCase(_RefineTerms, frozen=True):
