@@ -173,3 +173,10 @@ def test_default_search_reaches_its_precision(shared, name, least):
         places = [place for place, hit in enumerate(hits, 1) if hit.id in wanted]
         precisions.append(sum(found / place for found, place in enumerate(places, 1)) / len(wanted))
     assert np.mean(precisions) >= least
+
+
+def test_many_terms_are_found_as_each_is_alone():
+    model = model_of([" ".join(f"w{number}é" for number in range(first, 900, 3)) for first in range(2)])
+    wanted = [f"w{number}é" for number in range(900)]
+    assert model.term_numbers(wanted) == list(map(model.term_number, wanted))
+    assert model.term_numbers(wanted).count(-1) == 300

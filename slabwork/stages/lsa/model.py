@@ -87,7 +87,8 @@ class LsaModel(Space):
         postings = postings_of(weights.counts)
         return LsaModel(
             Names.of(dictionary.terms), dictionary.terms.order().astype(np.int32), Names.of(dictionary.documents),
-            *updating.marks_of(dictionary.tallies), factors.singular_values, factors.document_vectors,
+            *updating.marks_of(dictionary.tallies, len(dictionary.documents)),
+            factors.singular_values, factors.document_vectors,
             vector_lengths(factors.document_vectors), factors.document_scales, postings.document_sizes,
             factors.common_term_vectors, weights.global_weights, postings.bounds, postings.documents, postings.counts,
             factors.solver, weights.local_weight, weights.global_weight, factors.normalized,
@@ -239,7 +240,8 @@ class LsaModel(Space):
 
     def _bags(self, texts: Sequence[str]) -> list[Bag]:
         lists = query_terms(self.stages, texts)
-        numbers = {term: self.term_number(term) for term in {term for terms in lists for term in terms}}
+        distinct = list({term for terms in lists for term in terms})
+        numbers = dict(zip(distinct, self.term_numbers(distinct), strict=True))
         return [Counter([numbers[term] for term in terms if numbers[term] >= 0]) for terms in lists]
 
     def _hits(self, ranking: Ranking, passages: Iterable[Passage | None]) -> list[Hit]:

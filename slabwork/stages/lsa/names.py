@@ -68,7 +68,10 @@ class Names(Sequence[str]):
 
     def order(self) -> Ints:
         """The numbers of the strings, sorted by code point."""
-        return Packed(self.points.astype(np.uint32, copy=False), self.bounds).order().astype(np.int32)
+        return self.packed().order().astype(np.int32)
+
+    def packed(self) -> Packed:
+        return Packed(self.points.astype(np.uint32, copy=False), self.bounds)
 
     def finder(self, order: Ints) -> Callable[[str], int]:
         """Gives a string's number, or -1. Searches share their first steps, so those are remembered."""

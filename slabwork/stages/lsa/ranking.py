@@ -113,7 +113,7 @@ def _support(scores: Floats, vectors: Floats) -> Floats:
 
 
 def _blocks(space: Space, queries: int) -> Iterator[slice]:
-    return slices(queries, min(256, max(8, _SCORES_AT_A_TIME // len(space.documents))))
+    return slices(queries, min(64, max(8, _SCORES_AT_A_TIME // len(space.documents))))
 
 
 RANKERS: dict[Mode, Callable[[Space, Bm25, Sequence[Bag], int], Iterator[Ranking]]] = {

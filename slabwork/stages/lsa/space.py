@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slabwork.errors import InputError
+from slabwork.slabs import Lexicon
 from slabwork.slabs.arrays import Ints, Rows
 from slabwork.stages.lsa.annotations import GlobalWeight, LocalWeight, Solver
 from slabwork.stages.lsa.blocks import Floats, Matrix, sparse
@@ -21,6 +22,8 @@ Bag = Mapping[int, int]
 
 _NO_DIRECTION = 1e-7  # A text that keeps less of its length than this lies outside the model's space.
 _ROWS_AT_A_TIME = 1024
+_MANY_TERMS = 512
+_HASHES_A_SEARCH = 200  # About how many terms are hashed in the time of one binary search.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +59,16 @@ class Space:
     def term_number(self, term: str) -> int:
         """Its place in `terms`, or -1."""
         return self._find_term(term)
+
+    def term_numbers(self, terms: Sequence[str]) -> list[int]:
+        """As `term_number` for each. Enough of them repay hashing the whole dictionary."""
+        if len(terms) < max(_MANY_TERMS, len(self.terms) // _HASHES_A_SEARCH):
+            return list(map(self._find_term, terms))
+        return self._lexicon.find(terms).tolist()
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.terms.packed())
 
     @cached_property
     def _find_term(self) -> Callable[[str], int]:

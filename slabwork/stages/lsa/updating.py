@@ -41,9 +41,9 @@ class Changes(NamedTuple):
     """What was read, with its `failures` and the files that were `skipped`."""
 
 
-def marks_of(tallies: Held[Tally]) -> Marks:
+def marks_of(tallies: Held[Tally], documents: int) -> Marks:
     shares = tallies.backend.collect(attrgetter("places", "marks"), tallies)
-    return in_input_order(shares, sum(len(places) for places, _ in shares))
+    return in_input_order(shares, documents)
 
 
 def too_common(dictionary: Dictionary) -> list[str]:
@@ -86,7 +86,7 @@ def with_documents(
     """A replaced document keeps its place, and new ones come last. There are no arrays if nothing changes."""
     tallies, old = corpus.fold(tally), len(space.documents)
     ids, words, by_term = _counted(corpus, tallies)
-    marks = marks_of(tallies)
+    marks = marks_of(tallies, len(ids))
     (ids, locations), fingerprints = identified(space, ids, marks, replace=replace), marks.fingerprints
     numbers = np.array([space.document_numbers.get(id, -1) for id in ids])
     new = numbers < 0
@@ -100,7 +100,7 @@ def with_documents(
     fresh = np.flatnonzero(~same)
     wanted = np.flatnonzero(Lexicon(ignored).find(words) < 0)
     words, by_term = words.take(wanted), by_term[wanted][:, fresh]
-    terms = np.array([space.term_number(word) for word in words], np.int64)
+    terms = np.array(space.term_numbers(words), np.int64)
     unknown = np.flatnonzero(terms < 0)
     terms[unknown] = np.arange(len(space.terms), len(space.terms) + len(unknown))
     weights = np.concatenate([space.global_weights, global_weights(space.global_weight, by_term[unknown], total)])
