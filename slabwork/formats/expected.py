@@ -19,9 +19,13 @@ from slabwork.slabs import Annotation, Column, SlabOf, Strings, Table
 
 
 class Expected:
-    def __init__(self, shape: Shape, classes: Iterable[type] = (), type_system: Path | None = None) -> None:
+    def __init__(
+        self, shape: Shape, classes: Iterable[type] = (), type_system: Path | None = None, partial: bool = False
+    ) -> None:
         self._shape = shape
         self.type_system = type_system
+        self.partial = partial
+        """Whether the caller knows that the file holds only some of the documents that were saved."""
         self.layers = shape.layers
         """The layers that every slab must have."""
         self._given = classes_within([*shape.layers, *classes])

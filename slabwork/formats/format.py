@@ -137,9 +137,10 @@ class DocumentFormat(Format):
     def read_folder(self, folder: Path, expected: Expected) -> Iterator[AnySlab]:
         found = {path.relative_to(folder).as_posix(): path for path in self.sources(folder)}
         ids = saved_ids(folder)
-        if missing := [name for name in ids if name not in found]:
-            raise FormatError(f"{folder / missing[0]} was saved in this folder, but is gone.")
-        for name in {**ids, **found}:
+        if not expected.partial and (missing := [name for name in ids if name not in found]):
+            fix = "If you removed it yourself, read the rest with partial=True (--partial)."
+            raise FormatError(f"{folder / missing[0]} was saved in this folder, but is gone. {fix}")
+        for name in filter(found.__contains__, {**ids, **found}):
             yield from self.read_document(found[name], ids.get(name, os.path.splitext(name)[0]), expected)
 
 

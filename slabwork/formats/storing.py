@@ -94,10 +94,16 @@ def load(
     format: str | None = ...,
     classes: Iterable[type] = ...,
     type_system: Location | None = ...,
+    partial: bool = ...,
 ) -> Iterator[SlabOf[C, H]]: ...
 @overload
 def load(
-    path: Location, *, format: str | None = ..., classes: Iterable[type] = ..., type_system: Location | None = ...
+    path: Location,
+    *,
+    format: str | None = ...,
+    classes: Iterable[type] = ...,
+    type_system: Location | None = ...,
+    partial: bool = ...,
 ) -> Iterator[Slab[Any]]: ...
 def load(
     path: Location,
@@ -106,14 +112,16 @@ def load(
     format: str | None = None,
     classes: Iterable[type] = (),
     type_system: Location | None = None,
+    partial: bool = False,
 ) -> Iterator[AnySlab]:
     """Streams the slabs of a file or a folder. Each has the layers that `expect` names, or that is an error.
 
     Other layers are kept too. `classes` are more that the file may use: annotations, enums or records.
-    `type_system` is for XMI, where that is not beside the file.
+    `type_system` is for XMI, where that is not beside the file. `partial` accepts a JSON Lines file that has lost its
+    last lines, or a folder that has lost documents.
     """
     path = Path(path)
-    expected = Expected(Shape.of(expect), classes, None if type_system is None else Path(type_system))
+    expected = Expected(Shape.of(expect), classes, None if type_system is None else Path(type_system), partial)
     if not path.exists():
         raise FormatError(f"There is no file or folder {path}.")
     if not path.is_dir():

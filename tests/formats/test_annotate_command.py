@@ -50,12 +50,14 @@ def test_the_suffix_picks_the_format(slabwork, folder, suffix):
     assert ("cannot hold Origin" in done.stderr) == (suffix in ("conllu", "ann"))
 
 
-@pytest.mark.parametrize("backend", ["processes", "mpi"])
+@pytest.mark.parametrize("backend", ["processes", "mpi", "spark"])
 def test_own_pipeline_gives_the_same_bytes_on_another_backend(slabwork, folder, backend, monkeypatch):
     if backend == "processes":
         pytest.importorskip("multiprocess")
     if backend == "mpi" and not (importlib.util.find_spec("mpi4py") and shutil.which("mpiexec")):
         pytest.skip("needs mpi4py and mpiexec")
+    if backend == "spark" and not (importlib.util.find_spec("pyspark") and shutil.which("java")):
+        pytest.skip("needs pyspark and Java")
     common = ("annotate", "docs", "--pipeline", "own_stages:find", "--out")
     slabwork(*common, "local.jsonl", cwd=folder)
     slabwork(*common, "other.jsonl", "--backend", backend, "--workers", 2, cwd=folder)

@@ -213,16 +213,43 @@ def test_damage_names_the_file_and_line(tmp_path, old, new, message):
 def test_truncation_and_flipped_bytes(path):
     save([rich(), rich("b")], path)
     data = path.read_bytes()
-    for size in range(1, len(data) - 1, 97):
+    for size in range(0, len(data) - 1, 97):
         path.write_bytes(data[:size])
-        if not data[: size + 1].rstrip().endswith(b"}}}}"):
-            with pytest.raises(FormatError, match=r"out\.(parquet|jsonl.*, line \d)"):
-                list(load(path))
+        with pytest.raises(FormatError, match=r"out\.(parquet|jsonl.*, line \d)"):
+            list(load(path))
     if path.suffix == ".parquet":
         at = data.index(b"hired")
         path.write_bytes(data[:at] + b"f" + data[at + 1 :])
         with pytest.raises(FormatError, match="row group 1: The file is damaged"):
             list(load(path))
+
+
+def test_a_cut_between_lines_is_named_unless_it_was_meant(tmp_path, slabwork):
+    slabs, path = [words("a", "1"), words("b", "2"), words("c", "3")], tmp_path / "a.jsonl"
+    save(slabs, path)
+    lines = path.read_bytes().splitlines(keepends=True)
+    for kept in range(3):
+        path.write_bytes(b"".join(lines[:kept]))
+        with pytest.raises(FormatError, match=rf"a\.jsonl, line {kept + 1}: The file is cut short.*--partial"):
+            list(load(path))
+        assert list(load(path, partial=True)) == slabs[:kept]
+    slabwork("convert", path, "--out", tmp_path / "b.jsonl", status=1)
+    assert not (tmp_path / "b.jsonl").exists()
+    slabwork("convert", path, "--out", tmp_path / "b.jsonl", "--partial")
+    path.write_bytes((tmp_path / "b.jsonl").read_bytes() + b"".join(lines))
+    assert list(load(path)) == slabs[:2] + slabs
+
+
+def test_no_documents(path):
+    assert trip([], path) == []
+
+
+def test_a_folder_that_lost_a_document(tmp_path):
+    save([words("a", "1"), words("b", "2")], tmp_path / "all", format="xmi")
+    (tmp_path / "all/1.xmi").unlink()
+    with pytest.raises(FormatError, match=r"1\.xmi was saved in this folder, but is gone.*--partial"):
+        list(load(tmp_path / "all"))
+    assert list(load(tmp_path / "all", partial=True)) == [words("b", "2")]
 
 
 def test_a_corpus_streams_and_other_tools_read_the_files(tmp_path):

@@ -1,13 +1,18 @@
 """`slabwork show` and `slabwork convert`, which both read annotation files."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from slabwork.cli.commands.annotate import SUFFIXES
 from slabwork.cli.inputs import Commands, positive
 from slabwork.cli.terminal import say
 from slabwork.errors import InputError
+
+if TYPE_CHECKING:
+    from slabwork import Slab
 
 
 def register(commands: Commands) -> None:
@@ -32,15 +37,24 @@ def _add_source(command: ArgumentParser) -> None:
     command.add_argument("file", metavar="FILE", type=Path, help="an annotation file, or a folder of them")
     command.add_argument("--from", dest="source_format", metavar="NAME", help="its format, where that is not plain")
     command.add_argument("--type-system", metavar="XML", type=Path, help="for XMI, where it is not beside the file")
+    command.add_argument("--partial", action="store_true", help="accept a part of what was saved, as `head` makes")
     command.set_defaults(usage_error=command.error)
 
 
+def _slabs(arguments: Namespace) -> "Iterator[Slab[Any]]":
+    from slabwork.formats import load
+
+    return load(
+        arguments.file, format=arguments.source_format, type_system=arguments.type_system, partial=arguments.partial
+    )
+
+
 def show(arguments: Namespace) -> None:
-    from slabwork.formats import load, save
+    from slabwork.formats import save
 
     if arguments.out.exists() and arguments.file.exists() and arguments.out.samefile(arguments.file):
         arguments.usage_error(f"--out {arguments.out} is the input, and would be overwritten")
-    slabs = load(arguments.file, format=arguments.source_format, type_system=arguments.type_system)
+    slabs = _slabs(arguments)
     if arguments.id:
         found = [slab for slab in slabs if slab.id in arguments.id]
         if missing := set(arguments.id) - {slab.id for slab in found}:
@@ -53,8 +67,8 @@ def show(arguments: Namespace) -> None:
 
 
 def convert(arguments: Namespace) -> None:
-    from slabwork.formats import load, save
+    from slabwork.formats import save
 
-    slabs = load(arguments.file, format=arguments.source_format, type_system=arguments.type_system)
+    slabs = _slabs(arguments)
     saved = save(slabs, arguments.out, format=arguments.format, lossy=arguments.lossy)
     say(f"Documents written to {arguments.out}: {saved.documents}.")

@@ -1,7 +1,8 @@
-"""JSON Lines. Each line describes its own classes, so files can be split, joined and filtered by line."""
+"""JSON Lines. Each line describes its own classes, and says whether another follows, so that any cut shows."""
 
 import json
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,7 +12,7 @@ from slabwork.formats.chunks import FORMAT_VERSION, Chunk, Flat, as_json, flatte
 from slabwork.formats.descriptions import Catalog, Description
 from slabwork.formats.expected import Classes, Expected
 from slabwork.formats.format import AnySlab, Losses, StreamFormat
-from slabwork.formats.problems import check_version, reading
+from slabwork.formats.problems import FormatError, check_version, reading
 from slabwork.formats.values import to_json
 
 
@@ -20,15 +21,20 @@ class JsonLines(StreamFormat):
     suffixes = (".jsonl", ".ndjson", ".jsonl.gz")
 
     def write(self, slabs: Iterator[AnySlab], file: BinaryIO, losses: Losses) -> None:
-        for slab in slabs:
+        line = ""
+        for record, following in pairwise(chain(map(as_record, slabs), [None])):
+            assert record
+            line = to_json({**record, "more": following is not None})
             # Some tools also end a line at these.
-            line = to_json(as_record(slab)).replace("\x85", "\\u0085").replace("\u2028", "\\u2028")
-            file.write(line.replace("\u2029", "\\u2029").encode() + b"\n")
+            line = line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+            file.write(line.encode() + b"\n")
+        if not line:
+            file.write(b"\n")  # A file without a single byte counts as cut.
 
     def read(self, path: Path, expected: Expected) -> Iterator[AnySlab]:
         described, classes = None, expected.match({})
         with reading(path) as place, self.open(path) as file:
-            place.number = 1
+            place.number, cut_at = 1, 1
             for line in file:
                 if line.strip():
                     record = json.loads(line)
@@ -37,7 +43,16 @@ class JsonLines(StreamFormat):
                         described = record["classes"]
                         classes = expected.match({key: Description(**told) for key, told in described.items()})
                     yield _slab(record, classes)
+                    cut_at = place.number + 1 if record.get("more") else 0
+                elif place.number == 1:
+                    cut_at = 0
                 place.number += 1
+            if cut_at and not expected.partial:
+                place.number = cut_at
+                raise FormatError(
+                    "The file is cut short: documents that were saved from here on are missing. If you picked "
+                    "these lines yourself, as with `head` or `grep`, read them with partial=True (--partial)."
+                )
 
 
 def as_record(slab: AnySlab) -> dict[str, Any]:
