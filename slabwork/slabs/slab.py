@@ -86,8 +86,12 @@ class SlabOf(Generic[C_co, H_contra]):
 
     def text(self: "SlabOf[Sliceable[C], Any]", span: Span) -> C:
         """The part of the content that a span covers."""
-        check_span(span, len(self._content))  # type: ignore[arg-type]
-        return self._content[span.begin : span.end]
+        content: Any = self._content
+        begin, end = span.begin, span.end
+        if not 0 <= begin <= end <= len(content):  # Stages call this for every token, so a right span skips the call.
+            check_span(span, len(content))
+        part: C = content[begin:end]
+        return part
 
     def add(self, kind: type[A], items: Iterable[A]) -> "SlabOf[C_co, H_contra | Has[A]]":
         """A slab with these items appended to the layer, which is then present even if it is empty."""

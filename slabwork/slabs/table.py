@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from operator import attrgetter, index
 from typing import Any, cast
 
@@ -14,7 +15,8 @@ from slabwork.slabs.arrays import Ints, Mask, Rows, bounds_of, frozen, owners, p
 from slabwork.slabs.columns import Column, Strings, column_of, concatenate
 
 LARGEST_OFFSET = 2**31 - 1
-_ROWS_AT_A_TIME = 1024
+_ROWS_AT_A_TIME = 256  # So few new objects do not wake the garbage collector.
+_new, _set = object.__new__, object.__setattr__
 
 
 class Table:
@@ -112,7 +114,7 @@ class Table:
             return self
         first, last = self.bounds.item(number), self.bounds.item(number + 1)
         if first < last:
-            return self.take(slice(first, last), np.array((0, last - first)))
+            return self.take(slice(first, last), _one_document(last - first))
         return _nothing(cast(Any, self.kind))
 
     def ordered(self) -> "Table":
@@ -122,21 +124,29 @@ class Table:
 
     # Annotations are made without `__init__`: their values have been through it once, and a frozen one is slow.
     def annotation(self, row: int) -> Any:
-        made = object.__new__(self.kind)
-        made.__dict__.update({name: column.item(row) for name, column in self.columns.items()})
+        made = _new(self.kind)
+        for name, column in self.columns.items():
+            _set(made, name, column.item(row))
         return made
 
     def annotations(self, rows: Rows | None = None) -> Iterator[Any]:
         count = len(self) if rows is None else len(rows)
-        kind, names, new = self.kind, tuple(self.columns), object.__new__
-        if not names:
-            yield from (new(kind) for _ in range(count))
-        for start in range(0, count, _ROWS_AT_A_TIME):
-            part = slice(start, start + _ROWS_AT_A_TIME) if rows is None else rows[start : start + _ROWS_AT_A_TIME]
-            for values in zip(*[column[part].tolist() for column in self.columns.values()], strict=True):
-                made = new(kind)
-                made.__dict__.update(zip(names, values))  # noqa: B905 (a keyword makes `zip` half as fast)
-                yield made
+        if count <= _ROWS_AT_A_TIME:
+            return iter(self._made(slice(count) if rows is None else rows, count))
+        parts = (slice(start, min(start + _ROWS_AT_A_TIME, count)) for start in range(0, count, _ROWS_AT_A_TIME))
+        return chain.from_iterable(self._made(p if rows is None else rows[p], p.stop - p.start) for p in parts)
+
+    def _made(self, rows: slice | Rows, count: int) -> list[Any]:
+        """A field at a time, so that no loop over the rows runs in Python."""
+        made = list(map(_new, repeat(self.kind, count)))
+        for name, column in self.columns.items():
+            any(map(_set, made, repeat(name), column[rows].tolist()))
+        return made
+
+
+@lru_cache(4096)
+def _one_document(rows: int) -> Rows:
+    return frozen(np.array((0, rows)))
 
 
 @lru_cache(256)
