@@ -29,7 +29,12 @@ def own_pipeline(address: str) -> Any:
             signature(found).bind()
         except (TypeError, ValueError):
             raise PipelineError(f"{address} takes arguments. A function on slabs needs @annotator.") from None
-        found = found()
+        try:
+            found = found()
+        except SlabworkError:
+            raise
+        except Exception as error:
+            raise PipelineError(f"{address} failed to make a pipeline: {type(error).__name__}: {error}") from error
     if not isinstance(found, Stage):
         raise PipelineError(f"{address} is a {type(found).__name__}, not a pipeline or a stage.")
     return found

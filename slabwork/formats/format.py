@@ -11,6 +11,7 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any, BinaryIO, ClassVar, TypeAlias, cast
 
+from slabwork.dsl import Shape
 from slabwork.formats import files
 from slabwork.formats.expected import Expected
 from slabwork.formats.output import saved_ids, whole_file, whole_folder, write_together
@@ -64,6 +65,14 @@ class Format:
 
     def claims(self, path: Path) -> bool:
         return path.name.lower().endswith(self.suffixes)
+
+    def recognises(self, path: Path) -> bool:
+        """Whether a file holds annotations, and is no plain document that has the same suffix."""
+        try:
+            next(self.read(path, Expected(Shape.of(SlabOf), partial=True)), None)
+        except FormatError:
+            return False
+        return True
 
     def sources(self, folder: Path) -> list[Path]:
         """The files to read in a folder."""

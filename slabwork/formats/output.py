@@ -35,9 +35,9 @@ def _beside(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
-    path = path.resolve()
     if path.exists() and not path.is_file():
         raise FormatError(f"{path} is not a file, so it is left alone. Choose another path.")
+    path = path.resolve()
     with _beside(path) as unfinished:
         with unfinished.open("xb") as file:
             if path.exists():

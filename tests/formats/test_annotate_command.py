@@ -28,6 +28,9 @@ def shouts(slab: Slab[str, Token]) -> Slab[str, Shout]:
     return slab.add(Shout, [Shout(t.begin, t.end, t) for t in slab[Token] if slab.text(t).isupper()])
 
 find = pipeline(Slab[str]) >> Tokenize() >> shouts
+
+def broken():
+    raise ValueError("no")
 """
 
 
@@ -90,6 +93,7 @@ def test_a_failing_document_is_named_and_show_needs_no_classes(slabwork, folder)
         ("tokens", "rows.jsonl", 2, "would be overwritten"),
         ("own_stages:shouts", "o.jsonl", 1, "shouts needs Token"),
         ("own_stages:lost", "o.jsonl", 1, "has no 'lost'. Its stages and pipelines: shouts, find"),
+        ("own_stages:broken", "o.jsonl", 1, "failed to make a pipeline: ValueError: no"),
         ("absent:find", "o.jsonl", 1, "absent cannot be imported"),
         ("own_stages:find", "o.jsonl", 1, "was not written"),
     ],
@@ -101,6 +105,29 @@ def test_mistakes_leave_no_output(slabwork, folder, name, out, status, message):
         in slabwork("annotate", "rows.jsonl", "--pipeline", name, "--out", out, cwd=folder, status=status).stderr
     )
     assert [path.read_text() for path in folder.glob("*.jsonl")] == [rows]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "html"])
+def test_output_in_an_input_folder_is_not_read_back(slabwork, folder, suffix):
+    command = ("annotate", "docs", "--pipeline", "tokens", "--json", "--out", f"docs/out.{suffix}")
+    assert [json.loads(slabwork(*command, cwd=folder).stdout)["documents"] for _ in range(2)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "annotate docs --pipeline tokens --out docs/b.html",
+        "annotate docs --pipeline tokens --out docs/rows.jsonl",
+        "annotate docs/*.html --pipeline tokens --out docs/b.html",
+        "show saved.jsonl --out docs/rows.jsonl",
+    ],
+)
+def test_a_document_is_never_overwritten(slabwork, folder, command):
+    (folder / "docs/rows.jsonl").write_text('{"id": "r", "text": "mine"}\n')
+    save(Slab("x"), folder / "saved.jsonl")
+    before = {path: path.read_bytes() for path in folder.glob("docs/*")}
+    slabwork(*command.split(), cwd=folder, status=2)
+    assert {path: path.read_bytes() for path in folder.glob("docs/*")} == before
 
 
 def test_named_pipelines_are_in_order_and_never_import_by_name():

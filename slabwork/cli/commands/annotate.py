@@ -1,7 +1,8 @@
 """`slabwork annotate`."""
 
-import os
 from argparse import Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterable
+from glob import glob
 from itertools import chain
 from pathlib import Path
 
@@ -39,10 +40,12 @@ def annotate(arguments: Namespace) -> int:
     stage = own_pipeline(name) if ":" in name else None  # First, as its module may add a format.
     try:
         stage = stage or named_pipeline(name)
-        format_for(out, arguments.format)
+        format = format_for(out, arguments.format)
     except SlabworkError as error:
         arguments.usage_error(str(error))
-    if out.exists() and any(os.path.exists(path) and out.samefile(path) for path in arguments.inputs):
+    inputs = _existing(arguments.inputs) if out.exists() else set()
+    among_inputs = out.is_file() and not inputs.isdisjoint(out.resolve().parents)
+    if any(map(out.samefile, inputs)) or (among_inputs and not format.recognises(out)):
         arguments.usage_error(f"--out {out} is an input, and would be overwritten")
     with documents(arguments, exclude=[str(out)]) as files:
         corpus = each(on_files(stage), on_error="skip")(files).content
@@ -56,3 +59,8 @@ def annotate(arguments: Namespace) -> int:
         print_json([{**counts, "left_out": list(saved.left_out)}])
     say(f"Documents written to {out}: {saved.documents}.")
     return report_losses(corpus)
+
+
+def _existing(names: Iterable[str]) -> set[Path]:
+    found = (Path(path) for name in names for path in (name, *glob(name, recursive=True)))
+    return {path.resolve() for path in found if path.exists()}

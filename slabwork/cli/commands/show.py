@@ -52,8 +52,8 @@ def _slabs(arguments: Namespace) -> "Iterator[Slab[Any]]":
 def show(arguments: Namespace) -> None:
     from slabwork.formats import save
 
-    if arguments.out.exists() and arguments.file.exists() and arguments.out.samefile(arguments.file):
-        arguments.usage_error(f"--out {arguments.out} is the input, and would be overwritten")
+    if arguments.out.suffix.lower() not in (".html", ".htm"):
+        arguments.usage_error("--out must end in .html. For other formats, use `slabwork convert`")
     slabs = _slabs(arguments)
     if arguments.id:
         found = [slab for slab in slabs if slab.id in arguments.id]

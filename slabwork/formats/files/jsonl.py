@@ -38,7 +38,7 @@ class JsonLines(StreamFormat):
             for line in file:
                 if line.strip():
                     record = json.loads(line)
-                    check_version(record.get("slabwork"), FORMAT_VERSION)
+                    check_version(record.get("slabwork") if isinstance(record, dict) else None, FORMAT_VERSION)
                     if record["classes"] != described:
                         described = record["classes"]
                         classes = expected.match({key: Description(**told) for key, told in described.items()})

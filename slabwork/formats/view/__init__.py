@@ -16,6 +16,7 @@ _STYLE_HASH, _SCRIPT_HASH = (b64encode(sha256(text.encode()).digest()).decode() 
 
 CONTENT_SECURITY_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; script-src 'sha256-{_SCRIPT_HASH}'"
 """The page carries this policy. A server that sends one of its own must allow as much."""
+PAGE_OPENING = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="Slabwork">'
 
 
 def render_page(
@@ -29,8 +30,7 @@ def page_parts(
     slabs: Iterable[SlabOf[Any, Any]], *, mark: Span | None = None, title: str = "Slabwork"
 ) -> Iterator[str]:
     yield (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{CONTENT_SECURITY_POLICY}">'
+        f'{PAGE_OPENING}<meta http-equiv="Content-Security-Policy" content="{CONTENT_SECURITY_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(title).encode('ascii', 'xmlcharrefreplace').decode()}</title>"
         f"<style>{_STYLE}</style></head><body>\n"

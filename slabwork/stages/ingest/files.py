@@ -54,7 +54,7 @@ def resolve(name: str) -> list[tuple[str, str]]:
 def walk(path: str, id: str, excluded: set[str], depth: int = 0) -> Iterator[File | Unreadable]:
     """The files at or under a path, in name order.
 
-    `excluded` holds real paths of folders to stay out of. Each that is entered joins it, so links cannot loop.
+    `excluded` holds real paths to leave out. Each folder that is entered joins it, so links cannot loop.
     """
     try:
         if not os.path.isdir(path):
@@ -65,7 +65,10 @@ def walk(path: str, id: str, excluded: set[str], depth: int = 0) -> Iterator[Fil
         excluded.add(real)
         limits.check(depth, limits.DEEPEST_FOLDER, "levels of folders")
         with os.scandir(path) as listing:
-            entries = sorted(listing, key=attrgetter("name"))
+            inside = os.path.join(real, "")
+            entries = sorted(
+                (entry for entry in listing if inside + entry.name not in excluded), key=attrgetter("name")
+            )
     except (OSError, InputError) as error:
         yield Unreadable(id or path, error)
         return

@@ -33,7 +33,7 @@ def read(
     exclude: Iterable[PathName] = (),
     backend: Backend | None = None,
 ) -> Slab[Corpus[Slab[bytes]]]:
-    """The documents in files, folders, globs and archives, less the folders in `exclude`. They are read when needed.
+    """The documents in files, folders, globs and archives, less what `exclude` names. They are read when needed.
 
     A file's id is its path under its input. Each row of a JSON Lines, CSV or Parquet file is a document.
     """
