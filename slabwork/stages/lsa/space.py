@@ -64,7 +64,8 @@ class Space:
         """As `term_number` for each. Enough of them repay hashing the whole dictionary."""
         if len(terms) < max(_MANY_TERMS, len(self.terms) // _HASHES_A_SEARCH):
             return list(map(self._find_term, terms))
-        return self._lexicon.find(terms).tolist()
+        numbers: list[int] = self._lexicon.find(terms).tolist()
+        return numbers
 
     @cached_property
     def _lexicon(self) -> Lexicon:
