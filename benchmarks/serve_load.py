@@ -9,13 +9,16 @@ import asyncio
 import json
 import random
 import re
+import shutil
 import subprocess
+import sys
 import tarfile
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
+from threading import Thread
 from time import perf_counter
 from typing import Any
 from urllib.parse import urlencode
@@ -150,10 +153,12 @@ with TemporaryDirectory() as scratch:
         try:
             assert server.stderr
             (port,) = re.findall(rb":(\d+)/ ", server.stderr.readline())
+            Thread(target=shutil.copyfileobj, args=(server.stderr, sys.stderr.buffer), daemon=True).start()
             load = Load(int(port), psutil.Process(server.pid), cycle(sample_queries(files)))
             result = asyncio.run(measure(load, archive, data))
         finally:
             server.terminate()
+            server.wait()
 
 if arguments.json:
     print(json.dumps(result))

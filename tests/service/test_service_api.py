@@ -1,12 +1,13 @@
 import io
 import json
+import re
 import shutil
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import EXAMPLES, NORVALE, NOTES, gone, start, until  # noqa: F401
+from serving import EXAMPLES, NORVALE, NOTES, gone, psutil, start, until  # noqa: F401
 
 from slabwork.formats import load
 from slabwork.stages.lsa import LsaModel
@@ -120,6 +121,12 @@ def test_files_are_replaced_and_removed_and_the_model_says_that_it_is_behind(ser
     server.build("changing", {"deep": "grey seals"})
     assert server.get(f"{at}/documents")["items"] == ["a.txt", "deep"]
     assert server.get(f"{at}/search", q="fox")["items"] == []
+
+    def open_builds():
+        paths = " ".join(file.path for file in psutil.Process(server.process.pid).open_files())
+        return set(re.findall(r"changing/builds/(\d)", paths))
+
+    until(lambda: open_builds() == {"2"}, seconds=30)  # The old model's memory is given back.
     server.ok("DELETE", at)
     server.request("GET", f"{at}/search", q="frog").refused(404)
     assert list(server.data.rglob("changing")) == []
