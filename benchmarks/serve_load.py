@@ -33,6 +33,7 @@ parser.add_argument("folder", type=Path)
 parser.add_argument("--requests", type=int, default=10_000, help="during builds")
 parser.add_argument("--few", type=int, default=600, help="requests in each round of the other rows")
 parser.add_argument("--clients", type=int, default=32)
+parser.add_argument("--no-passages", action="store_true", help="leave them out during builds")
 parser.add_argument("--json", action="store_true")
 arguments = parser.parse_args()
 COLLECTION = "/api/collections/load"
@@ -139,7 +140,7 @@ async def measure(load: Load, archive: Path, data: Path) -> dict[str, Any]:
     ]
     rows = {name: sorted((run[name] for run in rounds), key=lambda row: row["rate"])[ROUNDS // 2] for name in rounds[0]}
     building = asyncio.create_task(load.keep_building())
-    rows["the same, during builds"] = busy = await load.search(arguments.requests, many, passages=True)
+    rows["during builds"] = busy = await load.search(arguments.requests, many, not arguments.no_passages)
     load.finished = True
     await building
     return {"rows": rows, "errors": load.errors, "megabytes": busy["megabytes"], "builds": load.builds}

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
+from threadpoolctl import threadpool_limits
+
 from slabwork.service import disk
 from slabwork.service.children import Child
 from slabwork.service.errors import RefusedError
@@ -101,7 +103,9 @@ class Jobs:
                 child = await Child.start(background=True)
                 out.mkdir()
                 task = partial(work, shelf.files, out)
-                outcome = await child.call(task, seconds=self._limits.job_seconds, watcher=watch)
+                # The job takes every core, and then the BLAS threads of a search would only wait for each other.
+                with threadpool_limits(limits=1, user_api="blas"):
+                    outcome = await child.call(task, seconds=self._limits.job_seconds, watcher=watch)
                 for loss in outcome["losses"]:
                     loss["reason"] = self._data.without_paths(loss["reason"])
                 # Nothing is awaited from here on, so a job is either cancelled or adopted.
