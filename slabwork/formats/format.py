@@ -29,6 +29,8 @@ class Losses:
         self._format_name, self._allowed = format_name, allowed
         self.left_out: dict[str, str] = {}
         self.changes: Counter[str] = Counter()
+        self.documents = 0
+        """How many were left out whole."""
 
     def cannot_hold(self, what: type[Annotation] | str, reason: str) -> None:
         """Raises, unless the caller of `save` accepts losses. Then the writer leaves that part out."""

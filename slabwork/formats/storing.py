@@ -69,7 +69,7 @@ def save(
         log.warning("%s cannot hold %s: %s. That is left out.", path, names, reason)
     for change, times in losses.changes.items():
         log.warning("%s: %s (%d in all).", path, change, times)
-    return Saved(count, losses.left_out, dict(losses.changes))
+    return Saved(count - losses.documents, losses.left_out, dict(losses.changes))
 
 
 def documents_of(slabs: AnySlab | Iterable[AnySlab]) -> Iterable[AnySlab]:

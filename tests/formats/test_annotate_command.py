@@ -109,6 +109,7 @@ def test_mistakes_leave_no_output(slabwork, folder, name, out, status, message):
 
 @pytest.mark.parametrize("suffix", ["jsonl", "html"])
 def test_output_in_an_input_folder_is_not_read_back(slabwork, folder, suffix):
+    (folder / "docs/.slabwork-unfinished-0123").write_text("What a killed run leaves. " * 100)
     command = ("annotate", "docs", "--pipeline", "tokens", "--json", "--out", f"docs/out.{suffix}")
     assert [json.loads(slabwork(*command, cwd=folder).stdout)["documents"] for _ in range(2)] == [2, 2]
 
@@ -128,6 +129,12 @@ def test_a_document_is_never_overwritten(slabwork, folder, command):
     before = {path: path.read_bytes() for path in folder.glob("docs/*")}
     slabwork(*command.split(), cwd=folder, status=2)
     assert {path: path.read_bytes() for path in folder.glob("docs/*")} == before
+
+
+def test_a_document_that_is_left_out_is_not_counted(tmp_path):
+    slabs = [named_pipeline("tokens")(Slab(text, id=id)) for id, text in (("a", "One."), ("b", ""), ("c", "Two."))]
+    saved = save(slabs, tmp_path / "a.conllu", lossy=True)
+    assert saved.documents == len(list(load(tmp_path / "a.conllu"))) == 2
 
 
 def test_named_pipelines_are_in_order_and_never_import_by_name():

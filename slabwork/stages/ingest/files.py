@@ -84,7 +84,9 @@ def walk(path: str, id: str, excluded: set[str], depth: int = 0) -> Iterator[Fil
 
 
 def _inspect(entry: "os.DirEntry[str]", id: str) -> "File | Unreadable | os.DirEntry[str] | None":
-    """A file, a folder to enter, or nothing for a hidden folder, a pipe or a device."""
+    """A file, a folder to enter, or nothing for a hidden folder, a pipe, a device or half-written output."""
+    if entry.name.startswith(".slabwork-unfinished-"):
+        return None
     try:
         status = os.stat(entry.path)
     except OSError as error:

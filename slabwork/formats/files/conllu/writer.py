@@ -95,6 +95,7 @@ class _Document:
             found.append((given[place] if given else extent, range(numbers[0], numbers[-1] + 1)))
         if not found:
             self.losses.cannot_hold("documents without tokens", "a sentence needs a word")
+            self.losses.documents += 1
         elif len(found) < len(given):
             self.losses.cannot_hold("sentences without tokens", "a sentence needs a word")
         return found
