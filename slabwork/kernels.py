@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
-from time import perf_counter
+from time import thread_time
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,9 +38,9 @@ def kernel(function: F) -> F:
         nonlocal compiled
         if compiled is None:
             if patience_seconds > 0 and arguments[0].size + arguments[1].size <= SMALL_INPUT:
-                started = perf_counter()
+                started = thread_time()
                 result = function(*arguments)
-                patience_seconds -= perf_counter() - started
+                patience_seconds -= thread_time() - started
                 return result
             compiled = native(function)
         return compiled(*arguments)

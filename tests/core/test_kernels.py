@@ -8,7 +8,17 @@ from slabwork import kernels
 def test_the_core_tests_pass_with_interpreted_kernels():
     folder = Path(__file__).parent
     files = [folder / name for name in ("test_span_queries.py", "test_strings.py", "test_lsa_numbers.py")]
-    options = ["-q", "--interpret-kernels", "-p", "no:cacheprovider", "-k", "not solver", "-W", "error::RuntimeWarning"]
+    options = [
+        "-q",
+        "-n0",
+        "--interpret-kernels",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        "not solver",
+        "-W",
+        "error::RuntimeWarning",
+    ]
     result = subprocess.run([sys.executable, "-m", "pytest", *options, *files], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     assert kernels.patience_seconds <= 0  # So this process tested the compiled ones.
