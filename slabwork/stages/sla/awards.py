@@ -83,7 +83,8 @@ def awards_in(passage: Passage, free: Sequence[Quantity], *, bare: bool = False,
         if not (award := award_of(quantity)) or passage.before(_CEILING, quantity.begin, 60):
             continue
         if award.unit != "percent":
-            evident = bare
+            own = passage.between(award.begin, award.end)
+            evident = "free" in own or (bare and "consecutive" not in own)
         elif 95 < award.value < 100 or passage.after(_OF_SOMETHING_ELSE, quantity.end):
             continue
         else:

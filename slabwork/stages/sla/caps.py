@@ -12,11 +12,19 @@ from slabwork.stages.sla.units import plain
 
 _CAP = rule(
     r"(?:\b(?:not|no|never|cannot|nor)|n't)\b(?:(?!\b(?:if|unless|when|until)\b)[^.;]){0,200}?"
-    r"\b(?:exceed\w*+|(?:more|greater|higher) (?:in \w++ )?than|in excess of|(?:go|cumulative|accrue) (?:above|beyond))"
-    r"|\b(?:cap(?:ped|s)?|(?<!not\s)limit(?:ed)? (?:to|of|is)|(?P<far>max(?:imum)?(?! available))|up to|at most"
-    r"|ceiling)\b"
+    r"\b(?:exceed\w*+|surpass|(?:more|greater|higher|larger) (?:in \w++ )?than|in excess of"
+    r"|(?:go|cumulative|accrue|credits?) (?:above|beyond))"
+    r"|\b(?:cap(?:ped|s)?|(?<!not\s)limit(?:ed)? (?:to|of|is)|restricted to|up to|at most|ceiling|lesser of"
+    r"|(?P<far>max(?:imum)?(?! available)|the most(?= (?:that|you|we)\b)|(?:highest|largest)(?= ~credit))"
+    r"|credits? (?:in excess of|above|beyond|exceeding)(?=[^.;]{0,80}\b(?:not|forfeited|void)\b))\b"
 )
-_CAPPED_FEE = rule(rf"(?:(?!credit|which|\bif\b)[^.;]){{0,80}}?\b(?:{FEE}|paid|payable|pay\b|billed|charged|value of)")
+_CAPPED_FEE = rule(
+    rf"(?:(?!credit|which|\b(?:if|limits?|quotas?)\b)[^.;]){{0,80}}?"
+    rf"\b(?:{FEE}|paid|payable|pay\b|billed|charged|value of)"
+)
+_LESSER = rule(r" (?:the )?(?:lesser|lower|smaller) of")
+_A_DELAY = rule(r" (?:after|from|following|before|later|old|overdue|past|late)\b")
+_LAPSING = rule(r"\b(?:expire|valid|redeem|carr(?:y|ied) (?:over|forward))")
 _SHARE_IN_WORDS = rule(
     r" (?:of |at |is |to )?(?:one-? )?(?:(?P<half>half)|(?:a |one-? )(?P<quarter>quarter)"
     r"|(?:a |one-? )(?P<third>third))\b"
@@ -29,10 +37,18 @@ _BEFORE_AMOUNT = rule(
 )
 _SERVICE_TIME = rule(rf"(?:'s?|s')? (?!to\b)~(?:service|credit|{FEE})| (?:[.,;)]|$|per\b|in\b|for\b)")
 _LONG_RUN = rule(r"(?:12|twelve)\W{0,8}+(?:12\W++)?month|annual|\byear")
-_LIABILITY = rule(r"liab|damages|indemn")
+_LIABILITY = rule(r"liab(?!ility for (?:service )?credits)|damages|indemn")
 _OF_FEES = rule(rf"(?:'s?|s')? ~{FEE}")
-_OF_A_YEAR = rule(r"%\)? of (?:[\w']++ ){0,3}?(?:annual|yearly|year's)")
-_LIMITS = ("exceed", "than", "excess", "cap", "limit", "max", "up to", "most", "ceiling", "above", "beyond")
+_OF_A_YEAR = rule(
+    r"%\)? of (?:(?:[\w']++ ){0,3}?(?:annual|yearly|year's)"
+    r"|(?:(?!month)[^.;]){0,80}?(?:previous|preceding|prior|last) (?:twelve|12)\b)"
+)
+_LIMITS = (
+    "exceed", "than", "excess", "cap", "limit", "max", "up to", "most", "ceiling", "above", "beyond", "surpass",
+    "restricted", "lesser", "highest", "largest",
+)  # fmt: skip
+_RECEIVING = rule(r"\b(?:most|maximum) (?:that )?(?:you|(?:the )?customer) (?:can|may|will) (?:receive|get|claim)")
+_FEE = rule(FEE)
 _PER_OUTAGE = rule(r"\b(?:per|each|single|any one|individual) (?:\w++ )?(?:incident|outage|event|day\b)")
 
 
@@ -44,12 +60,15 @@ def _may_cap(passage: Passage) -> bool:
         return "service credit" in words or (
             passage.about(CREDIT) and passage.about(SERVICE_LEVEL, DOWNTIME, AVAILABILITY)
         )
-    return passage.about(CREDIT) or passage.under(CREDIT)
+    return passage.about(CREDIT) or passage.under(CREDIT) or bool(_RECEIVING.search(words) and _FEE.search(words))
 
 
 def _amounts(passage: Passage, cue: re.Match[str]) -> list[tuple[Passage, tuple[Decimal, str] | None]]:
     """What a word of limit governs, and where. After `maximum` that may be far on, or in the cells beside it."""
     start = passage.clause.begin + cue.end()
+    if cue[0].endswith("lesser of") or passage.after(_LESSER, start):
+        shares = [q for q in passage.quantities if q.begin >= start and q.unit == "percent"]
+        return [(passage, _capped_at(passage, shares[0].begin if shares else start))]
     if not cue["far"]:
         return [(passage, _capped_at(passage, start))]
     if not passage.quantities and len(row := passage.row) > 1 and row[0] is passage:
@@ -109,7 +128,8 @@ def _capped_at(passage: Passage, start: int) -> tuple[Decimal, str] | None:
         return value, unit
     if unit == "times":
         return (plain(100 * value), "percent") if fee else None
-    if not passage.after(_SERVICE_TIME, quantity.end):
+    waits = passage.after(_A_DELAY, quantity.end) or passage.before(_LAPSING, start, 50)
+    if waits or not passage.after(_SERVICE_TIME, quantity.end):
         return None
     if unit in ("month", "billing cycle") or (value == 30 and unit == "day" and passage.after(_OF_FEES, quantity.end)):
         return plain(100 * value) if unit != "day" else Decimal(100), "percent"

@@ -32,16 +32,18 @@ _BY_PROVIDER = rule(
 )
 _DEADLINE = rule(
     r"(?:within|at the latest|later than|more than|ha(?:ve|s)|up to|before|inside|older than|after|deadline ~"
-    r"|window ~|by|in"
+    r"|window ~|by|in|during|(?:accepted|open|made) for|(?:expires?|lapses?)"
     r"|maximum of|:) (?:a period of |a maximum of |the (?:first |next |following )?)?$"
 )
 _LATE = rule(
     r"not (?:be )?(?:accept|consider|honou?r|eligible|valid)|forfeit|waive|reject|denied|void|lapse|barred|ineligible"
 )
+_A_WINDOW = rule(r" (?:[\w-]++ )?(?:window|deadline|time limit)\b")
+_RIGHT_ENDS = rule(r"\b(?:right|entitlement|eligibility) (?:to|for) ~credits? (?:will |shall )?(?:expire|lapse)")
 _NO_MORE = rule(r"\bnot? more than")
 _OF_NEXT_MONTH = rule(r" of the (?:(?:following|next|subsequent) (?:calendar )?month|month (?:following|after))")
 _END_OF = rule(
-    r"\b(?:by|before|than|until|within|prior to|in(?= the (?:calendar )?month f)|during)"
+    r"\b(?:by|before|than|until|within|prior to|in(?= the (?:calendar )?month (?:f|after))|during)"
     r" (?:the )?(?:(?:end|last (?:business |calendar )?day|close) of )?(?:the"
     r" |your )?"
     r"(?:(?P<count>second|third|first|next|following|subsequent|2nd|3rd)(?: \(\w++\))? (?:full |calendar |monthly "
@@ -54,6 +56,7 @@ _EVENTS = {
     "period_end": (
         r"(?:end|close|expiry|expiration|last day|conclusion|completion) of [^,.;]{0,50}?(?:month"
         r"|period\b(?<!downtime\speriod)(?<!outage\speriod)|cycle|quarter|year)|month.(?:s )?end|quarter.(?:s )?end"
+        r"|into the (?:next|following) (?:calendar )?month"
         r"|(?:after|following|of|from) (?:the|that|such|each|any) (?:\w++ ){0,2}?(?:month|billing (?:cycle|period)"
         r"|quarter)\b"
     ),
@@ -95,7 +98,7 @@ def _deadlines(passage: Passage) -> Iterator[tuple[int, Decimal, str, str | None
         elif passage.clause.column and quantity.begin == passage.clause.begin and quantity.unit in MINUTES:
             yield quantity.begin, quantity.value, quantity.unit, _event(passage, quantity.end)
         elif MINUTES.get(quantity.unit, 0) >= MINUTES["hour"] and (
-            cue := passage.before(_DEADLINE, quantity.begin, 45)
+            cue := passage.before(_DEADLINE, quantity.begin, 45) or passage.after(_A_WINDOW, quantity.end)
         ):
             too_late = cue[0].startswith(("after", "more", "older")) and not _NO_MORE.search(words)
             if not too_late or _LATE.search(words):
@@ -110,6 +113,8 @@ def _deadlines(passage: Passage) -> Iterator[tuple[int, Decimal, str, str | None
 def _act(before: str, after: str) -> re.Pattern[str] | None:
     """The act that a limit of time is for: the last one named before it, or else the first after it."""
     acts = (_GRANTING, _ASKING, _TELLING)
+    if _RIGHT_ENDS.search(before):
+        return _ASKING
     if _BY_PROVIDER.search(before):
         return _GRANTING
     if named := [act for act in acts if act.search(before)]:

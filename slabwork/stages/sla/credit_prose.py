@@ -1,6 +1,7 @@
 """Reads credits out of sentences, lists, and tables that have lost their markup."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,18 +12,20 @@ from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availabilit
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
 from slabwork.stages.sla.metrics import PROMISING, is_high, metric_in
 from slabwork.stages.sla.passages import Passage, evidence
-from slabwork.stages.sla.rates import rate_in
+from slabwork.stages.sla.rates import first_step, rate_in
 from slabwork.stages.sla.schedules import Tier, tier_credit
 from slabwork.stages.sla.scopes import first_line, named_plan
 
 _BREACH = rule(
     r"(?:fail\w*+ to|not|unable to|n't) (?:\w++ )?(?:meet|met|achiev|reach|maintain|deliver|provide|satisf|fulfil|hono"
-    r"|keep|kept)|\bmiss(?:es|ed)?\b|\b(?:breach|broken|violat|failure)"
+    r"|keep|kept|hit\b|live up)|\bmiss(?:es|ed)?\b|\b(?:breach|broken|violat|failure)"
     r"|(?:falls?|drops?|is|are) (?:short|below|less than|lower than) (?!\d)"
 )
 _OF_FEE = rule(rf"% of ~{FEE}|\b(?:days?|months?) of ~service")
 _RECEIVED = rule(r"entitle|receive|eligible|\b(?:will|shall|get|due|owed?|we|is|equals)\b")
 _NOT_DOWNTIME = rule(r"notice|advance|maintenance|within|prior")
+_LEAVING = rule(r"\b(?:may|can|right to|option to|entitled to|free to) ~(?:terminate|cancel)\b(?![^.]*credit)")
+_ON_TOP = rule(r"\b(?:an (?:additional|extra)|a further|another) (?:(?:service )?credit of )?$")
 _LONGEST_OUTAGE_IN_PROSE = 3 * 24 * 60  # Longer times in a sentence are deadlines.
 
 
@@ -57,6 +60,10 @@ def _atoms(passage: Passage, bands: Sequence[Band], free: Sequence[Quantity]) ->
         kept = [band for q in free if q.unit == "percent" and q.begin not in taken and (band := threshold(q))]
     if not awards and (worded := award_in_words(passage, or_nothing=bool(kept) or len(passage.words) < 20)):
         awards = [worded]
+    if leaving := _LEAVING.search(passage.words):
+        # What is paid back to a customer who leaves is no credit, and the level that lets them is no tier.
+        awards = [award for award in awards if award.begin < passage.clause.begin + leaving.start()]
+        kept = kept if awards else []
     return sorted((_Atom(part, passage) for parts in (kept, awards) for part in parts), key=lambda a: a.part.begin)
 
 
@@ -81,6 +88,8 @@ def _is_about_another_metric(passage: Passage) -> bool:
     if passage.about(DOWNTIME):
         first = DOWNTIME.search(passage.words)
         return metric_in(passage.words[: first.start() if first else 0]) in ("recovery time", "latency", "jitter")
+    if metric_in(passage.words) == "other" and not passage.near(1, 0, AVAILABILITY):
+        return True
     return passage.about(OTHER_METRIC) or (passage.under(OTHER_METRIC) and not passage.under(AVAILABILITY, DOWNTIME))
 
 
@@ -111,6 +120,9 @@ class ProseReader:
             credit, taken = rate
             self.end_run()
             self._add(credit, passage, passage.clause.end)
+            if first := first_step(passage, free, credit, taken):
+                self._add(first, passage, passage.clause.end)
+                return
             free = [q for q in free if (not taken or q.begin != taken.begin) and q.value != credit.per_percent]
             if not awards_in(passage, free):
                 return
@@ -184,9 +196,16 @@ class ProseReader:
                 or len(atoms) > 4
             ):
                 where = evidence(self.content, here.clause, there.clause)
-                self._add(
-                    tier_credit(where, band, award, prices_each_outage(here.words)), here, max(band.end, award.end)
-                )
+                credit = tier_credit(where, band, self._in_all(award, there), prices_each_outage(here.words))
+                self._add(credit, here, max(band.end, award.end))
+
+    def _in_all(self, award: Award, passage: Passage) -> Award:
+        """`An additional 15%` comes on top of the tier before it."""
+        last = self.tiers[-1] if self.tiers else None
+        if not last or last.credit.basis == "rate" or last.credit.unit != award.unit:
+            return award
+        on_top = 0 <= passage.number - last.start.number <= 1 and passage.before(_ON_TOP, award.begin, 40)
+        return replace(award, value=last.credit.value + award.value) if on_top else award
 
     def _add(self, credit: Credit, passage: Passage, end: int) -> None:
         plan = named_plan(passage.clause.text[: max(end - passage.clause.begin, 0) + 40])

@@ -9,7 +9,7 @@ from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band, as_availabilit
 from slabwork.stages.sla.language import AVAILABILITY, CREDIT, DOWNTIME, FEE, OTHER_METRIC, SERVICE_LEVEL, rule
 from slabwork.stages.sla.metrics import metric_in
 from slabwork.stages.sla.passages import Grid, Passage, evidence
-from slabwork.stages.sla.rates import rate_in
+from slabwork.stages.sla.rates import rate_in, rate_in_row
 from slabwork.stages.sla.schedules import Tier, tier_credit
 from slabwork.stages.sla.scopes import distinctive, first_line
 
@@ -21,6 +21,7 @@ _UNIT = rule(
 _BELOW = rule(r"(?:less|lower) than|below|under|<")
 _FROM = rule(r"\b(?:from|min(?:imum)?|lower (?!than)|at least|greater|above)\b|[≥>]")
 _ALLOWANCE = rule(r"allow|permit|equivalent|approx|target|commit|guarantee")
+_STILL_DUE = rule(rf"{FEE} (?:payable|due)\b|you pay")
 _LONGEST_BAND = 200
 
 
@@ -64,6 +65,8 @@ def _award_in(cell: Passage, header: str, *, pays: bool) -> Award | None:
         return award_in_words(cell) if len(cell.words) < 80 else None
     if award.unit == "percent" and 95 < award.value < 100:
         return None
+    if award.unit == "percent" and not pays and _STILL_DUE.search(header):
+        return replace(award, value=100 - award.value)
     if pays or (cell.about(CREDIT) and not cell.about(OTHER_METRIC)) or _PAYS.search(cell.words[:60]):
         return award
     measures = DOWNTIME.search(header) or OTHER_METRIC.search(header) or bound_of(cell, cell.quantities[0]).side
@@ -136,8 +139,16 @@ def _is_for_availability(grid: Grid, cells: dict[int, Passage], band: Band, at: 
 
 def _tiers(content: str, grid: Grid) -> Iterator[tuple[Tier, Band]]:
     names: list[str | None] = []
+    above: Band | None = None
     for _, cells in sorted(grid.rows.items()):
         row = _read_row(grid, cells)
+        if above and len(row.awards) == 1:
+            ((paid, award),) = row.awards.items()
+            step = cells[min(cells)]
+            where = evidence(content, step.clause, cells[paid].clause)
+            if further := rate_in_row(step, row.bands.get(min(cells)), award, above, where):
+                yield Tier(further, ", ".join(filter(None, names)) or None, [None, None], grid.cells[0]), above
+                continue
         labels = [label for column, label in row.labels.items() if column < max(row.bands, default=0)]
         if len(set(cells.values())) == 1 and row.labels:
             names = [first_line(label) for label in row.labels.values()]  # A row that titles those below it.
@@ -149,7 +160,7 @@ def _tiers(content: str, grid: Grid) -> Iterator[tuple[Tier, Band]]:
             band, award = row.bands[at], row.awards[paid]
             if not _is_for_availability(grid, cells, band, at, paid):
                 continue
-            where = evidence(content, cells[at].clause, cells[paid].clause)
+            where, above = evidence(content, cells[at].clause, cells[paid].clause), band
             credit = tier_credit(where, band, award, prices_each_outage(f"{grid.header(at)} {cells[at].words}"))
             if award.unit != "times" and (rate := rate_in(cells[paid], [band], cells[paid].quantities, where)):
                 credit = rate[0]

@@ -1,6 +1,7 @@
 """Finds credits, and the promises that show only in them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from slabwork.dsl import Annotator, Settings
@@ -9,13 +10,14 @@ from slabwork.stages.sla.annotations import Clause, Commitment, Credit, Quantity
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, bands_in
 from slabwork.stages.sla.credit_prose import ProseReader
 from slabwork.stages.sla.credit_tables import tiers_in_table
-from slabwork.stages.sla.language import AVAILABILITY, CREDIT, opens_as_sla
+from slabwork.stages.sla.language import AVAILABILITY, CREDIT, opens_as_sla, rule
 from slabwork.stages.sla.measuring_period import usual_period
 from slabwork.stages.sla.passages import Evidence, Passage, evidence, grids_of, passages_of
 from slabwork.stages.sla.schedules import Tier, scheduled
 from slabwork.stages.sla.tiers import LAST_DIGIT, schedules
 
 _Level = tuple[Evidence, Decimal, str | None]
+_BELOW_PROMISE = rule(r"(?:below|under|less than|lower than|<) (?:the )?~(?:sla\b|slo\b|commit|target|guarantee|level)")
 
 
 def _tiers(content: str, passages: Sequence[Passage], promised: Sequence[Decimal]) -> list[Tier]:
@@ -28,6 +30,23 @@ def _tiers(content: str, passages: Sequence[Passage], promised: Sequence[Decimal
             prose.read(passage)
     prose.end_run()
     return tiers + prose.tiers
+
+
+def _up_to_promises(credits: Sequence[Credit], promises: Sequence[Commitment]) -> Iterator[Credit]:
+    """Gives `below the commitment but at least 99%` its upper edge. Each plan's promise makes a schedule."""
+    for schedule in schedules(credits):
+        relative = [
+            c for c in schedule if c.basis == "availability" and not c.upper and _BELOW_PROMISE.search(c.quote.lower())
+        ]
+        scope, levels = schedule[0].scope, {promise.value for promise in promises}
+        own = promises[:1] if len(levels) == 1 else [p for p in promises if p.scope and scope in (None, p.scope)]
+        if not (relative and own):
+            yield from schedule
+            continue
+        for promise in own:
+            for credit in schedule:
+                closed = replace(credit, upper=promise.value, upper_inclusive=False) if credit in relative else credit
+                yield replace(closed, scope=promise.scope) if len(levels) > 1 else closed
 
 
 def _top_edges(content: str, credits: Sequence[Credit], promised: Sequence[Decimal]) -> Iterator[_Level]:
@@ -66,7 +85,8 @@ class FindCredits(Settings, Annotator[Slab[str, Clause, Quantity, Commitment], S
         tiers = _tiers(content, passages, promised)
         # Other contracts have refunds too. With no word of service levels, they are not these.
         is_sla = promised or opens_as_sla(content) or any(tier.credit.basis == "availability" for tier in tiers)
-        credits = scheduled(tiers) if is_sla else []
+        promises = [c for c in slab[Commitment] if c.metric == "availability"][:20]
+        credits = list(_up_to_promises(scheduled(tiers), promises)) if is_sla else []
         levels = list(_top_edges(content, credits, promised)) or ([] if promised else list(_trigger(content, passages)))
         period = usual_period(passages) if levels else None
         implied = [

@@ -19,7 +19,11 @@ NUMBER = re.compile(rf"^\s*+(?:{NUMBERING}(?:\s++|(?=[A-Z]))|\d++\s)")
 GLOSSARY = rule(r"definition|defined terms|glossary|terminology|interpretation|key terms\W*+$|terms used|meaning of")
 _QUOTES_WITHIN = re.compile(r'(?!An?\b|The\b)[A-Z]\w++ "[^"()]{1,30}"[^"().]{0,30}')  # `Tier "Gold"` is one name.
 _ANNOUNCES = rule(r"definitions|(?:terms|words|expressions)\b.{0,80}(?:meanings?|defined)")
-_QUOTED = re.compile(r"""\"\s{0,2}([^\s"](?:[^"]{0,88}[^\s"])?)\s{0,2}\"|(?<![\w])'([A-Z][^'"]{0,60})'(?!\w)""")
+_A_MEANING = re.compile(r"(?:An?|The|Any|All)\s(?![^.]{0,40}\b(?:will|shall|must|may)\b)")
+_QUOTED = re.compile(
+    r"""\"\s{0,2}([^\s"](?:[^"]{0,88}[^\s"])?)\s{0,2}\""""
+    r"""|(?<!\w)'([A-Z][^'"]{0,60}|[a-z][^'"]{0,60}(?='\s(?:means|refers|shall\smean)))'(?!\w)"""
+)
 
 
 class Name(NamedTuple):
@@ -45,15 +49,19 @@ class Contract:
     def glossary(self) -> list[bool]:
         """For each clause, whether a heading above it, or a sentence that opens its list, announces definitions."""
         titled = {section: bool(GLOSSARY.search(section.lower())) for section in {c.section for c in self.clauses}}
-        flags, listing = [], None
-        for clause in self.clauses:
+        flags, listing, entries = [], None, False
+        for clause, below in zip(self.clauses, [*self.clauses[1:], None], strict=False):
             if clause.role == "heading":
                 listing = None
-                flags.append(bool(GLOSSARY.search(clause.section.rpartition("\n")[0].lower())))
+                # Without markup, a glossary's title and its terms look alike. Each term has a noun phrase below it.
+                entries = entries and below is not None and bool(_A_MEANING.match(below.text))
+                flags.append(entries or bool(GLOSSARY.search(clause.section.rpartition("\n")[0].lower())))
+                entries = entries or bool(below and below.role == "heading" and GLOSSARY.search(clause.text.lower()))
                 continue
             listing = clause.role if listing in ("", clause.role) else None
             flags.append(titled[clause.section] or listing is not None)
-            if clause.text.endswith(":") and _ANNOUNCES.search(clause.text.lower()):
+            opens_list = clause.text.endswith(":") or "following definitions" in clause.text
+            if opens_list and _ANNOUNCES.search(clause.text.lower()):
                 listing = ""
         return flags
 
@@ -117,4 +125,6 @@ class Place:
 
     def recurs(self, term: str) -> bool:
         """Whether a term is used nearby, as a defined term is and a clause's title is not."""
-        return self.contract.text.count(term, max(self.clause.begin - 20_000, 0), self.clause.begin + 20_000) > 1
+        nearby = max(self.clause.begin - 20_000, 0), self.clause.begin + 20_000
+        spellings = {term, term.lower()} if " " in term else {term}
+        return sum(self.contract.text.count(spelling, *nearby) for spelling in spellings) > 1

@@ -11,8 +11,8 @@ from slabwork.stages.sla.language import NUMBERING, rule
 _DEFINES = (
     r"(?:(?:shall|will|each|both|collectively|herein|generally) )?(?:means?|refers? to|denotes?|signifies"
     r"|stands for|"
-    r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood)(?: (?:as|to mean"
-    r"|to be|by))?)\b"
+    r"ha(?:s|ve) the (?:same |following )?meanings?|(?:is|are|be) (?:hereby )?(?:defined|understood|construed)"
+    r"(?: (?:as|to mean|to be|by))?)\b"
 )
 _COMPUTES = r"(?:is|are|(?:shall|will) be) (?:calculated|computed|measured|determined|expressed)(?: (?:as|by))?\b"
 _EQUATES = (
@@ -47,6 +47,19 @@ _LABEL = rule(
     rf"|=) "
 )
 _WE_DEFINE = rule(r"""\bdefines? (?:an? |the )?["']?(?P<term>[\w-]++(?:\s[\w-]++){0,3}?)["']? as\b""")
+_WE_MEAN = rule(
+    r"""\b(?:[Bb]y|[Ww]hen we (?:say|refer to)|use the (?:term|word)) (?:an? |the )?"(?P<term>[^"]{1,60})",?"""
+    r" (?:we mean|to (?:mean|describe|refer to))\b"
+)
+_HEREINAFTER = rule(
+    r"\( here(?:in)?after (?:referred to as|called)? [:,]? (?:the )?(?P<term>[A-Z][\w-]*+(?:\s[A-Z][\w-]*+){0,4}) \)"
+)
+_OWN_LINE = re.compile(
+    rf"(?:{NUMBERING} ++)?(?P<term>[A-Z][\w/-]*+(?: [\w/-]++){{0,4}})(?:—| *+\r?\n\s*+(?=(?:An?|The|Any|All)\s))"
+)
+_A_KIND_OF = rule(r"an? [a-z]")
+_THIS_MEANS = rule(r"(?:this|it) (?:means|refers to)\b")
+_HOLDS = rule(r"\b(?:is|are|be) (?P<article>an? )?$")
 _WORKED = rule(r"[\d\s.,()%/x×+=-]*+(?:$|≈)|[<>]|[\d.]++ %? (?:credit|of|minutes|hours|days)")
 _BRACKET = re.compile(r"\(([^()]{2,200}+(?:\([^()]{1,20}\)[^()]{0,60}+)?)\)")
 _NAMING = rule(
@@ -238,9 +251,12 @@ def label(place: Place) -> Iterator[Found]:
     if not sure:
         if not _is_name(terms[0]) or GLOSSARY.search(terms[0].lower()):
             return
-        verbal = _STRONG_VERB.match(rest or (place.next.text.lower() if place.next else ""))
+        meaning = rest or (place.next.text.lower() if place.next else "")
+        verbal = _STRONG_VERB.match(meaning) or (_THIS_MEANS.match(meaning) and _is_title_case(terms[0]))
         familiar = _OF_THE_TRADE.search(terms[0].lower()) and len(terms[0].split()) <= 3 and rest[:1].isalpha()
-        nominal = _is_nominal(rest) and (familiar or (_NOUN_START.match(rest) and place.recurs(terms[0])))
+        glossed = _is_title_case(terms[0]) and _A_KIND_OF.match(rest)
+        used = glossed or place.recurs(terms[0])
+        nominal = _is_nominal(rest) and (familiar or (_NOUN_START.match(rest) and used))
         if not (verbal or place.in_glossary or (mark != "." and nominal)):
             return
     verb = _STRONG_VERB.match(place.words, start)
@@ -248,9 +264,11 @@ def label(place: Place) -> Iterator[Found]:
 
 
 def we_define(place: Place) -> Iterator[Found]:
-    """`We define an outage as ...`."""
+    """`We define an outage as ...`; `By "outage" we mean ...`."""
     if "define" in place.words and (found := _WE_DEFINE.search(place.clause.text)):
         yield Found(found["term"], "is defined as", found.end())
+    if place.names and (found := _WE_MEAN.search(place.clause.text)):
+        yield Found(found["term"], "means", found.end())
 
 
 def formula(place: Place) -> Iterator[Found]:
@@ -272,6 +290,7 @@ def glossary_heading(place: Place) -> Iterator[Found]:
     term = place.title
     defines_another = below.text.startswith('"') and term not in below.text[: len(term) + 4]
     announced = place.in_glossary or _STRONG_VERB.match(below.text.lower())
+    announced = announced or (_THIS_MEANS.match(below.text.lower()) and _OF_THE_TRADE.search(term.lower()))
     if announced and _is_name(term) and not defines_another and not GLOSSARY.search(term.lower()):
         yield Found(re.sub(r"^Calculation of (?:the )?", "", term), ":", len(place.words))
 
@@ -311,9 +330,28 @@ def _is_named_in_brackets(words: str, name: Name, begin: int, end: int) -> bool:
     )
 
 
+def _is_a_state(place: Place, name: Name) -> bool:
+    """`The service is "Unavailable" when ...`; `Any such period is an "Outage".`"""
+    if not (verb := _HOLDS.search(place.words, max(name.begin - 8, 0), name.begin)):
+        return False
+    closes = verb["article"] and name.text[0].isupper() and not place.words[name.end :].strip(" .")
+    return bool(closes or _WHEN.match(place.words, name.end))
+
+
+def glossary_line(place: Place) -> Iterator[Found]:
+    """In a glossary with no markup: a term on a line of its own, or closed up to a long dash."""
+    clause = place.clause
+    if place.in_glossary and place.starts_block and clause.role in ("prose", "item") and not place.names:
+        found = _OWN_LINE.match(place.contract.text[clause.begin : clause.end])
+        if found and _is_title_case(found["term"]) and _is_name(found["term"]):
+            yield Found(found["term"], ":", found.end())
+
+
 def bracketed(place: Place) -> Iterator[Found]:
     """`the storage service (the "Service")`; `referred to as "Fees"`."""
     words, last = place.words, -1
+    if "after" in words:
+        yield from (Found(found["term"], "names", None) for found in _HEREINAFTER.finditer(place.clause.text))
     brackets = [found.span(1) for found in _BRACKET.finditer(words)] if place.names and "(" in words else []
     for name in place.names:
         if inside := next(((begin, end) for begin, end in brackets if begin <= name.begin and name.end <= end), None):
@@ -321,6 +359,7 @@ def bracketed(place: Place) -> Iterator[Found]:
         else:
             follows = last >= 0 and ALSO.fullmatch(words, last, name.begin)
             named = name.quoted and bool(follows or _CALLED.search(words, max(name.begin - 60, 0), name.begin))
+            named = named or (name.quoted and _is_a_state(place, name))
         if named:
             last = name.end
             condition = None if inside else _WHEN.match(words, name.end)
@@ -329,5 +368,8 @@ def bracketed(place: Place) -> Iterator[Found]:
 
 RULES: dict[str, Callable[[Place], Iterator[Found]]] = {
     rule.__name__: rule
-    for rule in (marked_subject, label, plain_subject, we_define, formula, glossary_heading, glossary_row, bracketed)
-}
+    for rule in (
+        marked_subject, label, plain_subject, glossary_line, we_define, formula, glossary_heading, glossary_row,
+        bracketed,
+    )
+}  # fmt: skip

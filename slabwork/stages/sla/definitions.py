@@ -17,7 +17,8 @@ from slabwork.stages.sla.passages import evidence
 from slabwork.stages.text import NounPhrase
 
 LONGEST_MEANING = 2000
-_OF_THE_OPENING = ("marked_subject", "label", "plain_subject")  # A clause has one subject: the first rule has it.
+# A clause has one subject: the first rule has it.
+_OF_THE_OPENING = ("marked_subject", "label", "plain_subject", "glossary_line")
 
 
 def _extent(clauses: Sequence[Clause], number: int, start: int, defining: set[int]) -> list[Clause]:

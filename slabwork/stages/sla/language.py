@@ -68,7 +68,7 @@ DOWNTIME = Topic(
 )  # fmt: skip
 CREDIT = Topic(
     8, "credit(?! card)", "refund", "compensat", "rebate", "reimburs", "voucher", "coupon", "discount", "penalt",
-    "reduction", "money back", "extension", "remed(?:y|ies)(?! of)", "free (?:service|month|hosting)",
+    "reduction", "money back", "extension", "remed(?:y|ies)(?! of)", "free (?:service|month|hosting|days?\\b)",
 )  # fmt: skip
 OTHER_METRIC = Topic(
     16, "latenc", "packet", "jitter", "respon(?:se|d)", "resol(?:ution|ve)", "durab", "round.trip", "throughput",
@@ -76,8 +76,8 @@ OTHER_METRIC = Topic(
     r"\brto\b", r"\brpo\b", r"\bmttr\b", "reaction", "acknowledg", "reply",
 )  # fmt: skip
 EXAMPLE = Topic(
-    32, "for example", "for instance", r"example \d? :", "as an example", "by way of (?:example|illustration)",
-    "to illustrate", r"\bassum(?:e|ing)\b", r"\bsuppose\b",
+    32, "for example", r"for instance\b(?! (?:type|size|famil|class))", r"example \d? :", "as an example",
+    "by way of (?:example|illustration)", "to illustrate", r"\bassum(?:e|ing)\b", r"\bsuppose\b",
 )  # fmt: skip
 TOPICS = (AVAILABILITY, SERVICE_LEVEL, DOWNTIME, CREDIT, OTHER_METRIC, EXAMPLE)
 

@@ -10,6 +10,7 @@ from slabwork.stages.sla.awards import Award, award_of, awards_in, prices_each_o
 from slabwork.stages.sla.bounds import LOWEST_AVAILABILITY, Band
 from slabwork.stages.sla.language import DOWNTIME, rule
 from slabwork.stages.sla.passages import Evidence, Passage
+from slabwork.stages.sla.schedules import tier_credit
 from slabwork.stages.sla.units import minutes
 
 _PER_WORDS = (
@@ -31,6 +32,10 @@ _PAST_PROMISE = rule(
 )
 _PAST = rule(r"\b(?:beyond|in excess of|after|above|past|following) (?:the |an? )?(?:first |initial )?$")
 _FIRST = rule(r"(?:first|initial) $")
+_FOR_THE_FIRST = rule(r"[^,;]{0,60}?\bfor the (?:first|initial) (?:full )?")
+_FIRST_UNIT = rule(r"\b(?:first|initial) (?:full )?(?P<unit>hour|day)\b")
+_PAST_A_SHARE = rule(r"(?:exceeds?|more than|below|less than) [\d.]++ %")
+_EACH_BAD_DAY = rule(r"(?:each|every|any) (?:calendar )?day (?:(?:in|on|during) which|that|when|with)\b")
 _MULTIPLE_OF = rule(rf" [^.;]{{0,200}}?(?:{DOWNTIME.pattern}|affected|impacted|hourly|lost|duration)")
 _PRO_RATA = rule(
     r"in proportion to ~(?:down|outage|unavail)|\blost time\b[^.]{0,60}\brate\b"
@@ -63,6 +68,32 @@ def rate_in(
     ]
     bands = [band for band in bands if not any(begin < band.begin for begin in others)]
     return _with_start(credit, passage, bands, [q for q in free if not award or q.begin != award.begin]), award
+
+
+def first_step(passage: Passage, free: Sequence[Quantity], rate: Credit, taken: Award | None) -> Credit | None:
+    """The tier in `5% for the first hour, and 10% for each further hour`."""
+    if not (taken and _FURTHER.search(passage.words)):
+        return None
+    for award in awards_in(passage, [quantity for quantity in free if quantity.end < taken.begin]):
+        if (first := passage.after(_FOR_THE_FIRST, award.end)) and (length := _step(passage, first)[1]):
+            where = Evidence(begin=rate.begin, end=rate.end, quote=rate.quote)
+            band = Band(award.begin, award.end, "downtime", lower=length, lower_inclusive=True)
+            return tier_credit(where, band, award, rate.per_outage)
+    return None
+
+
+def rate_in_row(cell: Passage, band: Band | None, award: Award, above: Band, where: Evidence) -> Credit | None:
+    """A table's row that is a step and not a tier: `Each further hour | 5%`. It starts where the row `above` ends."""
+    if not (per := _PER.match(cell.words)):
+        return None
+    _, length, percent = _step(cell, per)
+    credit = Credit(**where, basis="rate", value=award.value, unit=award.unit, per_minutes=length, per_percent=percent)
+    credit = replace(credit, part_counts=True if _PART.search(cell.words) else None)
+    if percent:
+        below = band.upper if band and band.highest > LOWEST_AVAILABILITY else above.lower or above.upper
+        return replace(credit, upper=below, upper_inclusive=False if below else None, counted_from="commitment")
+    after = above.highest if above.basis == "downtime" else None
+    return replace(credit, after_minutes=after, counted_from="threshold" if after else None) if length else None
 
 
 def _step(passage: Passage, per: re.Match[str]) -> tuple[Quantity | None, Decimal | None, Decimal | None]:
@@ -122,7 +153,14 @@ def _with_start(credit: Credit, passage: Passage, bands: Sequence[Band], free: S
             after, origin = band.lower, "threshold" if beyond else "start"
         elif band.basis == "availability" and band.upper is not None and band.upper > LOWEST_AVAILABILITY:
             credit = replace(credit, upper=band.upper, upper_inclusive=band.upper_inclusive)
+    if (first := _FIRST_UNIT.search(passage.words)) and _FURTHER.search(passage.words):
+        after, origin = minutes(Decimal(1), first["unit"]), "threshold"
     for quantity in (q for q in free if q.unit in ("minute", "hour")):
         if passage.before(_PAST, quantity.begin, 40) or passage.before(_FIRST, quantity.begin, 12):
             after, origin = minutes(quantity.value, quantity.unit), "threshold"
+    if not origin and _FURTHER.search(passage.words) and _PAST_A_SHARE.search(passage.words):
+        origin = "commitment"
+    if _EACH_BAD_DAY.search(passage.words):
+        credit = replace(credit, part_counts=True, once_a_day=True)
+        return replace(credit, after_minutes=after, counted_from=origin and "start", per_outage=True)
     return replace(credit, after_minutes=after, counted_from=origin, per_outage=prices_each_outage(passage.words))
