@@ -4,12 +4,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar, cast
 from weakref import WeakSet
 
-from slabwork.dsl.backend import Held
+from slabwork.dsl.backend import Held, Peers
 from slabwork.dsl.pool import CLOSED, END, FOREIGN, Job, Pool, call_on_share, check_one_each, results, worker_count
+from slabwork.dsl.thread_peers import ThreadPeers
 from slabwork.dsl.worker import worker
 from slabwork.errors import SlabworkError
 
@@ -36,7 +38,8 @@ class _Job:
         return self._submit(number, self._function, *arguments)
 
     def feed(self, number: int, ask: Callable[[], None]) -> tuple[Future[Any], Callable[[Any], None]]:
-        self._shares.append(share := SimpleQueue())
+        share = SimpleQueue[Any]()
+        self._shares.append(share)
         return self._submit(number, call_on_share, self._function, share.get, ask), share.put
 
     def stop(self) -> None:
@@ -95,6 +98,16 @@ class Local(Pool):
         shares = zip(*map(self._values, (held, *others)), strict=True)
         with self._job(function) as job:
             return results([job.start(number, *values) for number, values in enumerate(shares)])
+
+    def together(self, function: Callable[[T, Peers], R], held: Held[T]) -> list[R]:
+        barrier, shown = threading.Barrier(self.workers), dict[int, Any]()
+        try:
+            with self._job(lambda context, *arguments: context.run(function, *arguments)) as job:
+                # The caller's context goes along, so that its watcher sees the progress.
+                shares = enumerate(self._values(held))
+                return results([job.start(n, copy_context(), own, ThreadPeers(n, barrier, shown)) for n, own in shares])
+        finally:
+            barrier.abort()
 
     def _values(self, held: Held[T]) -> Sequence[T]:
         self._check_open()

@@ -50,7 +50,9 @@ def largest_pairs(blocks: Held[Block], size: int, rank: int, solver: Solver) -> 
         import_module("scipy.sparse.linalg")  # Its BLAS must be loaded before its threads can be limited.
         values, vectors = _iterate(partial(_arpack, blocks), 1, size, rank)
     elif isinstance(backend, Cooperative) and size >= backend.workers:
-        shares = backend.together(partial(_own_pairs, backend.workers, rank), blocks)
+        library()
+        with threadpool_limits(1, "blas"):  # Threads share one BLAS, whose setting must come back once.
+            shares = backend.together(partial(_own_pairs, backend.workers, rank), blocks)
         values, vectors = shares[0][0], np.concatenate([own for _, own in shares])
     else:
         library()
