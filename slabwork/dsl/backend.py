@@ -96,5 +96,5 @@ class Cooperative(Protocol):
     """A backend whose workers can talk while they run, so that a solver can run on them."""
 
     def together(self, function: Callable[[T, Peers], R], held: Held[T]) -> list[R]:
-        """As `collect`. The others would wait for ever for a worker that has failed, so an error closes the backend."""
+        """As `collect`. The others would wait for ever for a worker that has failed, so an error ends them all."""
         ...

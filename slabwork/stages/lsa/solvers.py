@@ -19,6 +19,7 @@ from slabwork.kernels import native
 from slabwork.stages.lsa.annotations import Solver
 from slabwork.stages.lsa.blocks import Block, Floats
 from slabwork.stages.lsa.gram import WIDTH, Gram, SplitGram, SummedGram, aligned
+from slabwork.stages.lsa.memory import release_freed_memory
 from slabwork.stages.lsa.primme_api import Primme, library
 
 RESIDUAL = 1e-3
@@ -29,7 +30,7 @@ NEGLIGIBLE = 1e-10
 _SINGLE_PRECISION_RANGE = 1e-3  # An eigenvalue below this share of the largest needs double precision.
 _FEW_ROWS = 5000  # Below this, a second BLAS thread costs more than it gives.
 _MANY_COPIES = WIDTH // 4  # PRIMME finds about as many copies of an eigenvalue as its block has vectors.
-_BASIS = {"maxBlockSize": WIDTH, "maxBasisSize": 160, "minRestartSize": 64}
+_BASIS = {"maxBlockSize": WIDTH, "maxBasisSize": 128, "minRestartSize": 64}
 _SLACK = 4
 _DEGREE = 3
 _DAMPED_SHARE = 0.85
@@ -78,6 +79,7 @@ def _own_pairs(workers: int, rank: int, block: Block, peers: Peers) -> Pairs:
 
 
 def _iterate(solve: Solve, copies: int, rows: int, rank: int) -> Pairs:
+    release_freed_memory()
     with threadpool_limits(1 if rows < _FEW_ROWS else None, "blas"):
         values, vectors = _with_every_copy(solve, copies, rows, rank, np.float32)
         if len(values) < rank or not values.min() > _SINGLE_PRECISION_RANGE * values.max():
