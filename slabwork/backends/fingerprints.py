@@ -4,10 +4,13 @@ A pickle would not do: it depends on the order of sets and on which objects are 
 """
 
 import copyreg
+import dis
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -19,16 +22,20 @@ import slabwork
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, range, slice, type(...)})
 # What Python, pydantic and stages note on an object as it is used, or about where it was written.
-_BOOKKEEPING = ("_resource_key", "_abc_", "__pydantic_", "__slotnames__", "__firstlineno__", "__signature__", "__doc__")
+_BOOKKEEPING = re.compile(
+    "_resource_key|_abc_|__pydantic_(?!private__|extra__)|__(slotnames|firstlineno|signature|doc)__"
+)
 
 
 class Fingerprint:
-    def __init__(self, value: object, classes: dict[str, type] | None = None) -> None:
+    def __init__(
+        self, value: object, classes: dict[str, type] | None = None, within: "Fingerprint | None" = None
+    ) -> None:
         self.classes = {} if classes is None else classes
         """The user's own classes that were met, by `name_of`."""
         self._hash = xxh3_128()
-        self._open: set[int] = set()
-        self._definitions: set[int] = set()
+        self._open: set[int] = set(within._open) if within else set()
+        self._definitions: dict[int, int] = dict(within._definitions) if within else {}
         self._add(value)
         self.digest = self._hash.hexdigest()
 
@@ -45,9 +52,12 @@ class Fingerprint:
         elif kind in _PLAIN:
             self._write(repr(value))
         elif id(value) in self._open or id(value) in self._definitions:
-            self._write("again", getattr(value, "__qualname__", "").encode())
+            self._write("again", str(self._definitions.get(id(value))).encode())
         else:
-            (self._definitions if isinstance(value, type | FunctionType) else self._open).add(id(value))
+            if isinstance(value, type | FunctionType):
+                self._definitions[id(value)] = len(self._definitions)
+            else:
+                self._open.add(id(value))
             self._write("(")
             for part in self._parts(value):
                 self._add(part)
@@ -58,10 +68,10 @@ class Fingerprint:
         if type(value) in (list, tuple):
             yield from value
         elif isinstance(value, set | frozenset):
-            yield from sorted(Fingerprint(item, self.classes).digest for item in value)
+            yield from sorted(Fingerprint(item, self.classes, self).digest for item in value)
         elif type(value) in (dict, MappingProxyType):
             for key, item in value.items():
-                if not (isinstance(key, str) and key.startswith(_BOOKKEEPING)):
+                if not (isinstance(key, str) and _BOOKKEEPING.match(key)):
                     yield from (key, item)
         elif isinstance(value, np.ndarray):
             yield from (str(value.dtype), value.shape, value.tolist() if value.dtype.hasobject else value.tobytes())
@@ -87,8 +97,11 @@ class Fingerprint:
             own = {name: item for name, item in vars(value).items() if name[:2] != "__" or type(item) is FunctionType}
             yield from (value.__bases__, vars(value).get("__orig_bases__"), dict(sorted(own.items())))
         else:
-            used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-            yield from (value.__code__, value.__defaults__, value.__kwdefaults__, used)
+            codes = list(_codes(value.__code__))
+            imported = [module for code in codes for module in _imports(code, value.__globals__.get("__package__"))]
+            names = list(dict.fromkeys(name for code in codes for name in code.co_names))
+            used = _used(value.__globals__, names), [_with_members(module, names) for module in imported]
+            yield from (value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), used)
         if isinstance(value, FunctionType):
             yield [cell.cell_contents for cell in value.__closure__ or () if cell != type(cell)()]
 
@@ -97,11 +110,35 @@ def name_of(definition: type | FunctionType) -> str:
     return f"{definition.__module__}.{definition.__qualname__}"
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _used(space: Mapping[str, object], names: Sequence[str], within: tuple[object, ...] = ()) -> dict[str, object]:
+    return {name: _with_members(space[name], names, within) for name in names if name in space}
+
+
+def _with_members(value: object, names: Sequence[str], within: tuple[object, ...] = ()) -> object:
+    """Of the user's own module, also what code with these names can take from it."""
+    if isinstance(value, ModuleType) and value not in within and not _version(value.__name__):
+        return value, _used(vars(value), names, (*within, value))
+    return value
+
+
+def _imports(code: CodeType, package: str | None) -> Iterator[object]:
+    """What a function imports as it runs. A library is not loaded for this: its version will do."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError):  # The function may do without it.
+                name = resolve_name("." * level.argval + step.argval, package)
+                if version := _version(name):
+                    yield version
+                else:
+                    yield __import__(name, fromlist=members.argval or ())
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _codes(constant)
 
 
 def _state(value: Any) -> Iterator[object]:
@@ -122,16 +159,21 @@ def _state(value: Any) -> Iterator[object]:
 def _version(module: str | None) -> str | None:
     """Of installed code, which is not looked into. The user's own has none."""
     top = (module or "builtins").partition(".")[0]
-    if top == slabwork.__name__:
-        sources = sorted(Path(slabwork.__file__).parent.rglob("*.py"))
-        return xxh3_128(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    if top != module:
+        return _version(top)
     if top in sys.stdlib_module_names:
         return "standard"
-    package = sys.modules.get(top)
-    folders = Path(getattr(package, "__file__", None) or "").parts
-    if top != "__main__" and {"site-packages", "dist-packages"} & set(folders):
-        return str(getattr(package, "__version__", "installed"))
-    return None
+    spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
+    if top == "__main__" or spec is None:
+        return None
+    places = [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+    if top != slabwork.__name__ and not all({"site-packages", "dist-packages"} & set(place.parts) for place in places):
+        return None
+    digest = xxh3_128()  # A package can be installed again, changed, under the same version number.
+    for place in places:
+        for path in sorted(place.rglob("*.py")) if place.is_dir() else [place]:
+            digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest()
 
 
 def _source(module: ModuleType) -> bytes:

@@ -1,8 +1,10 @@
+import importlib
 import os
 import re
 import subprocess
 import sys
 import textwrap
+from enum import Enum
 from functools import partial
 from types import MappingProxyType
 
@@ -10,8 +12,8 @@ import pytest
 from backend_fixture import backend  # noqa: F401
 from engines import ROOT, require
 
-from slabwork import Corpus, InputError, Slab, Span, annotator, each, pipeline
-from slabwork.backends import Local, checkpointed, partitioned
+from slabwork import Corpus, InputError, Settings, Slab, Span, annotator, each, pipeline
+from slabwork.backends import Local, checkpointed, fingerprints, partitioned
 from slabwork.backends.fingerprints import Fingerprint
 from slabwork.stages.ingest import ExtractText, read
 from slabwork.stages.lsa import BuildDictionary, Counts, CountTerms
@@ -170,3 +172,62 @@ def test_commands_resume(slabwork, command, tmp_path):
     assert "Resuming: 12 documents" in second.stderr
     assert "changed" not in second.stderr
     assert first.stdout.partition("seconds")[0] == second.stdout.partition("seconds")[0]
+
+
+@pytest.mark.parametrize("place", ["own", "site-packages"])
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "import house.rules\ndef stage(): return house.rules.limit()",
+        "def stage():\n from house.rules import limit\n return limit()",
+        "def stage():\n import house.rules\n return house.rules.limit()",
+        "from house.late import stage",
+    ],
+)
+def test_fingerprints_follow_code_in_other_modules(stage, place, tmp_path, monkeypatch):
+    (house := tmp_path / place / "house").mkdir(parents=True)
+    (house / "__init__.py").touch()
+    (house / "rules.py").write_text("from house import values\ndef limit(): return values.LIMIT")
+    (house / "late.py").write_text("def stage():\n from . import rules\n return rules.limit()")
+    monkeypatch.syspath_prepend(house.parent)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def digest(limit):
+        (house / "values.py").write_text(f"LIMIT = {limit}")
+        importlib.invalidate_caches()
+        fingerprints._version.cache_clear()
+        try:
+            exec(stage, names := {"__name__": "script"})
+            unused = Fingerprint(names["stage"]).digest
+            assert (names["stage"](), Fingerprint(names["stage"]).digest) == (limit, unused)
+            return unused
+        finally:
+            for name in [name for name in sys.modules if name.partition(".")[0] == "house"]:
+                del sys.modules[name]
+
+    assert digest(1) == digest(1) != digest(2)
+
+
+def test_fingerprints_follow_private_attributes_and_which_lambda_is_used_again():
+    class Limited(Settings, frozen=True):
+        _limit: int = 1
+
+    one, other = Limited(), Limited()
+    other._limit = 2
+    first, second = lambda: 1, lambda: 2
+    assert Fingerprint(one).digest != Fingerprint(other).digest
+    assert Fingerprint([first, second, first]).digest != Fingerprint([first, second, second]).digest
+
+
+def test_a_set_may_lead_back_to_itself():
+    def digest(name):
+        class Kind(Enum):
+            A, B = 1, 2
+
+            def is_wanted(self):
+                return self in wanted
+
+        wanted = {Kind[name]}
+        return Fingerprint(Kind).digest
+
+    assert digest("A") == digest("A") != digest("B")
