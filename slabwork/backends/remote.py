@@ -1,6 +1,7 @@
 """The Backend protocol over workers that answer messages. A subclass only starts and ends them."""
 
 import os
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import wait
@@ -46,6 +47,8 @@ class Remote(Pool):
         self._keys: set[int] = set()
         self._unwanted: list[int] = []
         self._may_be_busy = False
+        # Two calls that need every worker at once could each get some, and wait for ever for the rest.
+        self._all_workers = threading.RLock()
 
     def close(self) -> None:
         try:
@@ -56,7 +59,8 @@ class Remote(Pool):
 
     def consume(self, function: Callable[[Iterator[T]], R], items: Iterable[T], *, on_demand: bool = False) -> Held[R]:
         held = _Key[R](self)
-        self._consume(partial(_keep, held.key, function), items, on_demand)
+        with self._all_workers:
+            self._consume(partial(_keep, held.key, function), items, on_demand)
         return held
 
     def scatter(self, values: Sequence[T]) -> Held[T]:
@@ -97,12 +101,13 @@ class Remote(Pool):
 
     def _meet(self, function: Callable[[Any, Meeting], R], held: Held[Any]) -> list[R]:
         self._key(held)
-        try:
-            return self.collect(partial(_in_meeting, self.workers, function), held)
-        except BaseException:
-            if self._finalizer.detach():
-                self._end(True)
-            raise
+        with self._all_workers:
+            try:
+                return self.collect(partial(_in_meeting, self.workers, function), held)
+            except BaseException:
+                if self._finalizer.detach():
+                    self._end(True)
+                raise
 
     def _key(self, held: Held[Any]) -> int:
         if held.backend is not self:

@@ -66,6 +66,8 @@ class Local(Pool):
         self._threads = [ThreadPoolExecutor(1, "slabwork") for _ in range(self.workers)]
         self._held: WeakSet[_Values[Any]] = WeakSet()
         self._jobs: set[_Job] = set()
+        # Two calls that need every worker at once could each get some, and wait for ever for the rest.
+        self._all_workers = threading.RLock()
 
     def close(self) -> None:
         for job in list(self._jobs):
@@ -80,7 +82,8 @@ class Local(Pool):
             closed.result()
 
     def consume(self, function: Callable[[Iterator[T]], R], items: Iterable[T], *, on_demand: bool = False) -> Held[R]:
-        return self.scatter(self._consume(function, items, on_demand))
+        with self._all_workers:
+            return self.scatter(self._consume(function, items, on_demand))
 
     def scatter(self, values: Sequence[T]) -> Held[T]:
         check_one_each(self.workers, values)
@@ -102,7 +105,7 @@ class Local(Pool):
     def together(self, function: Callable[[T, Peers], R], held: Held[T]) -> list[R]:
         barrier, shown = threading.Barrier(self.workers), dict[int, Any]()
         try:
-            with self._job(lambda context, *arguments: context.run(function, *arguments)) as job:
+            with self._all_workers, self._job(lambda context, *arguments: context.run(function, *arguments)) as job:
                 # The caller's context goes along, so that its watcher sees the progress.
                 shares = enumerate(self._values(held))
                 return results([job.start(n, copy_context(), own, ThreadPeers(n, barrier, shown)) for n, own in shares])

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from slabwork.dsl.worker import Cancelled
+from slabwork.dsl.worker import Cancelled, worker
 
 
 class ThreadPeers:
@@ -39,6 +39,7 @@ class ThreadPeers:
 
     @contextmanager
     def _showing(self, array: NDArray[Any]) -> Iterator[None]:
+        worker.check_cancelled()
         self._shown[self.number] = array
         try:
             self._barrier.wait()
