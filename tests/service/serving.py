@@ -34,6 +34,13 @@ Norvale will make the service available with a Monthly Uptime Percentage of at l
 To receive a credit, you must submit a claim within 30 days after the end of the month.
 """
 RUNAWAY = 'ASK { FILTER(REGEX("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", "^(a+)+$")) }'
+WITH_LIMITS = """
+import json, logging, pathlib, sys
+from slabwork.service import guards, limits, server
+logging.basicConfig(level=logging.INFO)
+server.serve(pathlib.Path(sys.argv[1]), 0, guards.Access(), limits.Limits(**json.loads(sys.argv[2])))
+"""
+"""For the limits that no option sets."""
 
 
 class Reply(NamedTuple):
@@ -78,9 +85,11 @@ def made_up_texts(count):
 
 
 class Server:
-    def __init__(self, data, log, *options, token=None):
+    def __init__(self, data, log, *options, token=None, limits=None):
         self.data, self.log, self.token = data, log, token
         command = [sys.executable, "-m", "slabwork", "serve", "--port", "0", "--data", data, *options]
+        if limits:
+            command = [sys.executable, "-c", WITH_LIMITS, data, json.dumps(limits)]
         with log.open("w") as file:
             environment = os.environ | ({"SLABWORK_TOKEN": token} if token else {})
             self.process = subprocess.Popen(list(map(str, command)), stderr=file, env=environment)
@@ -160,9 +169,9 @@ def start(tmp_path_factory):
     """Starts servers. A traceback in the log of one fails the module."""
     servers = []
 
-    def start(*options, data=None, token=None):
+    def start(*options, data=None, token=None, limits=None):
         folder = tmp_path_factory.mktemp("server")
-        servers.append(server := Server(data or folder / "data", folder / "log", *options, token=token))
+        servers.append(server := Server(data or folder / "data", folder / "log", *options, token=token, limits=limits))
         server.wait_for_port()
         return server
 

@@ -7,7 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import EXAMPLES, NORVALE, NOTES, gone, psutil, start, until  # noqa: F401
+from serving import EXAMPLES, NORVALE, NOTES, gone, made_up_texts, psutil, start, until  # noqa: F401
 
 from slabwork.formats import load
 from slabwork.stages.lsa import LsaModel
@@ -73,6 +73,13 @@ def test_pages_add_up_to_the_whole_list(server, path, query):
     assert found == whole
 
 
+def test_a_page_that_passes_the_last_hit_allowed_is_cut_short(server):
+    server.build("many", {"rows.csv": "text\n" + "".join(f"apple {text}\n" for text in made_up_texts(1100))}, rank=5)
+    page = server.get("/api/collections/many/search", q="apple " + made_up_texts(1)[0], limit=600, passages=False)
+    last = server.get("/api/collections/many/similar", id=page["items"][0]["id"], limit=600, offset=page["next_offset"])
+    assert (len(last["items"]), last["next_offset"]) == (400, None)
+
+
 def test_documents_topics_and_clusters(server):
     assert server.get(f"{NOTES_AT}/document", id="compost.txt")["text"] == (EXAMPLES / "notes/compost.txt").read_text()
     assert server.get(f"{NOTES_AT}/model")["documents"] == len(NOTES)
@@ -133,9 +140,15 @@ def test_files_are_replaced_and_removed_and_the_model_says_that_it_is_behind(ser
 
 
 def test_rows_that_share_an_id_are_all_kept_and_show_no_path_of_the_server(server):
-    server.build("twins", {"a.csv": "id,text\n1,red foxes\n", "b.csv": "id,text\n1,blue whales\n"})
-    assert server.get("/api/collections/twins/documents")["items"] == ["1", "b.csv:2"]
-    assert server.get("/api/collections/twins/document", id="b.csv:2")["text"] == "blue whales"
+    rows = {"a.csv": "id,text\n1,red foxes\nc.txt,green frogs\n", "b.csv": "id,text\n1,blue whales\n"}
+    server.build("twins", rows | {"c.txt": "brown bears"})
+    ids = server.get("/api/collections/twins/documents")["items"]
+    assert [(id, server.get("/api/collections/twins/document", id=id)["text"]) for id in ids] == [
+        ("1", "red foxes"),
+        ("c.txt", "green frogs"),
+        ("./b.csv:2", "blue whales"),
+        ("./c.txt", "brown bears"),
+    ]
 
 
 def test_a_failed_build_names_the_cause(server):
@@ -230,7 +243,7 @@ def test_a_credit_from_an_uptime_and_from_outages(server):
         ("GET", "/api/jobs/none", None, 404, "no job"),
         ("GET", f"{NOTES_AT}/search", None, 400, "query.q"),
         ("GET", f"{NOTES_AT}/search?q=a&mode=best", None, 400, "hybrid"),
-        ("GET", f"{NOTES_AT}/search?q=a&offset=995", None, 400, "1,000 hits"),
+        ("GET", f"{NOTES_AT}/search?q=a&offset=1000", None, 400, "1,000 hits"),
         ("GET", f"{NOTES_AT}/files?limit=1001", None, 400, "1000"),
         ("GET", f"{NOTES_AT}/similar?id=none", None, 404, "no document"),
         ("GET", f"{NOTES_AT}/layers?id=compost.txt&begin=9&end=2", None, 400, "span"),

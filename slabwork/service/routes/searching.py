@@ -30,9 +30,9 @@ def _passage(passage: Passage) -> records.Passage:
 
 
 def _window(offset: int, limit: int) -> Window:
-    if offset + limit > DEFAULTS.hits:
-        raise RefusedError(400, f"Only the best {DEFAULTS.hits:,} hits can be had. Lower the offset or the limit.")
-    return Window(offset, limit)
+    if offset >= DEFAULTS.hits:
+        raise RefusedError(400, f"Only the best {DEFAULTS.hits:,} hits can be had. Lower the offset.")
+    return Window(offset, min(limit, DEFAULTS.hits - offset))
 
 
 def _page(hits: Sequence[Hit], window: Window) -> Page[records.Hit]:

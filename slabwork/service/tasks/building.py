@@ -36,8 +36,11 @@ class BuildOptions(BaseModel, frozen=True, extra="forbid"):
 
 
 def own_id(files: Path, id: str) -> str:
-    """A document whose id is taken goes by its location, of which clients may see only their own part."""
-    return id.removeprefix(f"{files}/")
+    """A document whose id is taken goes by its location, of which clients may see only their own part.
+
+    That part alone can be the very id that was taken, so it comes after "./".
+    """
+    return f".{id.removeprefix(str(files))}" if id.startswith(f"{files}/") else id
 
 
 class _KeepTexts(Annotator[Slab[str, Term], Slab[str, Term]]):
@@ -55,7 +58,7 @@ def outcome_of(corpus: Corpus[Any], files: Path, documents: int) -> Outcome:
         "documents": documents,
         "failed": len(corpus.failures),
         "skipped": len(corpus.skipped),
-        "losses": [{"document": own_id(files, loss.document), "reason": loss.reason} for loss in named],
+        "losses": [{"document": loss.document.removeprefix(f"{files}/"), "reason": loss.reason} for loss in named],
     }
 
 
