@@ -1,7 +1,7 @@
 """Immutable content, and the layers that have been added to it."""
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeAlias, cast
 
 import numpy as np
@@ -20,6 +20,7 @@ C_co = TypeVar("C_co", covariant=True)
 H_contra = TypeVar("H_contra", contravariant=True)
 
 _NO_TABLES: Tables = {}
+_NO_LAYERS: Mapping[object, Layer[Any]] = {}  # Shared, since most slabs of a corpus are never asked for one.
 
 
 class Sliceable(Protocol[C_co]):
@@ -37,7 +38,7 @@ class SlabOf(Generic[C_co, H_contra]):
     _id: str
     _tables: Tables
     _edits: int
-    _layers: dict[object, Layer[Any]]
+    _layers: Mapping[object, Layer[Any]]
 
     # Checkers need both `__new__` and `__init__` to reject `Slab[str, Token]("x")`, which claims a layer.
     def __new__(cls, content: C, *, id: str = "") -> "SlabOf[C, Has[Raw]]":
@@ -70,12 +71,12 @@ class SlabOf(Generic[C_co, H_contra]):
 
     def get(self, kind: type[A]) -> Layer[A] | None:
         """A layer that a stage can use but does not need."""
-        if kind not in self._layers:
+        if (layer := self._layers.get(kind)) is None:
             tables = [table for other, table in self._tables.items() if issubclass(other, kind)]
             if not tables:
                 return None
-            self._layers[kind] = Layer(View(kind, tables))
-        return self._layers[kind]
+            self._layers = {**self._layers, kind: (layer := Layer(View(kind, tables)))}
+        return layer
 
     def one(self, kind: Kind[A, H_contra]) -> A:
         """The only annotation of a layer."""
@@ -138,7 +139,7 @@ class SlabOf(Generic[C_co, H_contra]):
 def assemble(content: Any, id: str, tables: Tables, edits: int) -> SlabOf[Any, Any]:
     """A slab from tables that have been checked against its content."""
     slab = object.__new__(SlabOf)
-    slab._content, slab._id, slab._tables, slab._edits, slab._layers = content, id, tables, edits, {}
+    slab._content, slab._id, slab._tables, slab._edits, slab._layers = content, id, tables, edits, _NO_LAYERS
     return slab
 
 
