@@ -20,8 +20,8 @@ def term_pipeline(
     ngrams: int = 1,
 ) -> Words:
     """From text to terms. `stop_words` is the SMART list by default; give an empty one to keep every word."""
-    words: Words = pipeline(Slab[str]) >> text.Tokenize() >> text.MakeTerms() >> text.FoldCase()
-    words = words >> text.DropNavigation()
+    words: Words = pipeline(Slab[str]) >> text.Tokenize() >> text.MakeTerms() >> text.DropNavigation()
+    words = words >> text.FoldCase()
     if stop_words is None or len(stop_words):
         words = words >> text.DropStopWords(words=stop_words)
     if min_length != 1:

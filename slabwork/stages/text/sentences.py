@@ -6,7 +6,7 @@ import numpy as np
 
 from slabwork.dsl import Annotator, Settings
 from slabwork.slabs import Batch, Lexicon, Packed, Slab
-from slabwork.slabs.arrays import Mask, Rows, owners
+from slabwork.slabs.arrays import Array, Mask, Rows, owners
 from slabwork.stages.ingest.annotations import Block
 from slabwork.stages.text import sentence_rules as rules
 from slabwork.stages.text.annotations import Sentence
@@ -47,8 +47,8 @@ def _endings(texts: Packed, pauses: Pauses) -> Mask:
     """Which pauses end a sentence. The rules see each distinct word, and each distinct situation, once."""
     left, numbering = _judge(texts, pauses.word_begin, pauses.left, rules.before, rules.is_numbering)
     (right,) = _judge(texts, pauses.right, pauses.word_end, rules.after)
-    follows = pauses.word_begin == np.roll(pauses.right, 1)
-    earlier = np.where(follows, np.roll(left, 1), 0)
+    follows = pauses.word_begin == _rolled(pauses.right, 1)
+    earlier = np.where(follows, _rolled(left, 1), 0)
     facts = {
         Space.PRESENT: pauses.right > pauses.left,
         Space.WIDE: pauses.right > pauses.left + 1,
@@ -64,8 +64,8 @@ def _endings(texts: Packed, pauses: Pauses) -> Mask:
     verdicts = [rules.ends_sentence(Before(s >> 8 & 255), Space(s >> 16), After(s & 255)) for s in situations.tolist()]
     ending = np.array(verdicts, np.bool_)[which] | (pauses.line_ends < 0)
     # A clause's number belongs to its first sentence.
-    numbered = (numbering > 0) & follows & np.roll(ending | (pauses.line_ends > 0), 1) & (pauses.line_ends == 0)
-    numbered &= np.roll(ending, 1) | (np.roll(pauses.line_length, 1) < _NARROWEST_WRAP)
+    numbered = (numbering > 0) & follows & _rolled(ending | (pauses.line_ends > 0), 1) & (pauses.line_ends == 0)
+    numbered &= _rolled(ending, 1) | (_rolled(pauses.line_length, 1) < _NARROWEST_WRAP)
     return ending & ~numbered  # type: ignore[no-any-return]
 
 
@@ -82,8 +82,15 @@ def _chosen_line_ends(pauses: Pauses) -> Mask:
     """A line's end was chosen if the next word would have fitted, or if the line is too long to have been wrapped."""
     rows = np.flatnonzero(pauses.line_ends)
     lengths, kinds = pauses.line_length[rows], pauses.line_ends[rows]
-    widths = np.maximum(np.roll(lengths, -1), np.where(np.roll(kinds, 1) == 1, np.roll(lengths, 1), 0))
+    widths = np.maximum(_rolled(lengths, -1), np.where(_rolled(kinds, 1) == 1, _rolled(lengths, 1), 0))
     filled = lengths + (pauses.word_end - pauses.right)[rows]
     chosen = np.zeros(len(pauses.left), np.bool_)
     chosen[rows] = (filled < np.maximum(widths * 0.75, _NARROWEST_WRAP)) | (np.maximum(lengths, widths) > _WIDEST_WRAP)
     return chosen
+
+
+def _rolled(array: Array, steps: int) -> Array:
+    """`np.roll`, whose overhead would be a sixth of a short document's time."""
+    rolled: Array = np.empty_like(array)
+    rolled[steps:], rolled[:steps] = array[:-steps], array[-steps:]
+    return rolled
