@@ -28,6 +28,10 @@ def wait_for_the_test():
 def risky(slab: Slab[str]) -> Slab[str, Abbreviation]:
     if what == "interrupted":
         with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(1000)"]):
+            # A job's launcher would wait for a program that was started too late to get the signal.
+            (folder / f"started {slab.id}").touch()
+            while name == "mpi" and len(list(folder.glob("started *"))) < 2:
+                time.sleep(0.02)
             wait_for_the_test()
     if slab.id == "2" and what in ("raises", "exits", "killed"):
         wait_for_the_test()
