@@ -13,6 +13,7 @@ from slabwork.slabs.arrays import Rows
 
 # A larger parcel repeats fewer distinct strings; a smaller one needs less memory.
 PARCEL_BYTES = 2 << 20
+_FIRST_ROUNDS = 16  # One long stretch each would leave a small corpus uneven, since bytes only hint at the cost.
 _BYTES_A_DOCUMENT = 512  # What even an empty document costs.
 
 
@@ -89,16 +90,21 @@ def even_runs(sizes: Rows, count: int) -> Iterator[slice]:
     return starmap(slice, pairwise(np.searchsorted(middles, np.linspace(0, sizes.sum(), count + 1)).tolist()))
 
 
-def parcels(source: Source, at_a_time: int, limit: int) -> Iterator[Parcel]:
-    """Stretches of the input, of which `at_a_time` share `limit` bytes about equally."""
+def parcels(source: Source, at_a_time: int, limit: int, first_rounds: int = 1) -> Iterator[Parcel]:
+    """Stretches of the input, of which `at_a_time` share `limit` bytes about equally.
+
+    The first `limit` bytes are cut finer, into `first_rounds` times as many, or fewer if there are fewer bytes.
+    """
     for first, entries, sizes in windows(source, limit):
-        for run in even_runs(sizes, at_a_time):
+        rounds = 1 if first else min(first_rounds, 1 + first_rounds * int(sizes.sum()) // limit)
+        for run in even_runs(sizes, at_a_time * rounds):
             if run.start < run.stop:
                 yield Parcel(range(first + run.start, first + run.stop), entries[run])
 
 
-def _in_runs(source: Source, backend: Backend, _: bool) -> Iterator[Parcel]:
-    return parcels(source, backend.workers, backend.workers * PARCEL_BYTES)
+def _in_runs(source: Source, backend: Backend, streamed: bool) -> Iterator[Parcel]:
+    rounds = _FIRST_ROUNDS if streamed and backend.workers > 1 else 1
+    return parcels(source, backend.workers, backend.workers * PARCEL_BYTES, rounds)
 
 
 IN_RUNS = Dealing(_in_runs)
