@@ -59,11 +59,14 @@ def bm25() -> None:
 
 
 def cold() -> None:
+    def seconds(*command: str) -> Callable[[], Cost]:
+        return lambda: Cost(process(command).seconds)  # A child's peak memory starts from this process's.
+
     search = (*SLABWORK, "lsa", "search", arguments.model, queries[0])
     rivals = {
-        "import scipy.sparse": partial(process, (sys.executable, "-c", "import scipy.sparse")),
-        "lsa search": partial(process, search),
-        "with --no-passages": partial(process, (*search, "--no-passages")),
+        "import scipy.sparse": seconds(sys.executable, "-c", "import scipy.sparse"),
+        "lsa search": seconds(*search),
+        "with --no-passages": seconds(*search, "--no-passages"),
     }
     race("Cold start (the target is 0.5x)", rivals, 3 * arguments.rounds)
 
