@@ -1,6 +1,7 @@
 """The largest eigenpairs of `AᵀA`, by PRIMME, by ARPACK, or densely."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -31,7 +32,8 @@ _SINGLE_PRECISION_RANGE = 1e-3  # An eigenvalue below this share of the largest 
 _FEW_ROWS = 5000  # Below this, a second BLAS thread costs more than it gives.
 _MANY_COPIES = WIDTH // 4  # PRIMME finds about as many copies of an eigenvalue as its block has vectors.
 _BASIS = {"maxBlockSize": WIDTH, "maxBasisSize": 128, "minRestartSize": 64}
-_SLACK = 4
+_SLACK = 5  # Locked pairs leave their own error in later residuals, where it hardly moves the values.
+_LEAD = 2  # A pair's tolerance is at most this many times that of the smallest pair in its block.
 _DEGREE = 3
 _DAMPED_SHARE = 0.85
 _ACTIVITY = "Solving the SVD"
@@ -116,6 +118,7 @@ def _primme(gram_of: Callable[[DTypeLike], Gram], rank: int, known: Pairs) -> Pa
     noise, largest, ceiling = 20 * float(np.finfo(dtype).eps), float(known[0].max(initial=0)), np.inf
     roots = _DAMPED_SHARE * (1 + np.cos(np.pi * (np.arange(_DEGREE + 1) + 0.5) / (_DEGREE + 1))) / 2
     steps = (1 / (1 - roots)).astype(dtype)
+    block: deque[float] = deque(maxlen=WIDTH)
 
     def multiply(_: int) -> Floats:
         return gram.times(given)
@@ -143,14 +146,16 @@ def _primme(gram_of: Callable[[DTypeLike], Gram], rank: int, known: Pairs) -> Pa
     def converged(value: float, residual: float) -> bool:
         nonlocal largest
         largest = max(largest, value)
-        return residual <= max(RESIDUAL * min(value, ceiling), noise * largest)
+        block.append(value)
+        return residual <= max(RESIDUAL * min(value, _LEAD * min(block), ceiling), noise * largest)
 
     # PRIMME's own start is the same each time, and holds nothing of the copies that it missed.
     random = np.random.default_rng([len(known[0]), gram.number])
     start = random.standard_normal((rows, WIDTH if len(known[0]) else 0)).astype(dtype)
     settings = {"n": gram.size, "numProcs": gram.parts, "procID": gram.number, "maxMatvecs": 200 + 10 * rank}
     # PRIMME also accepts any residual that is no more than an accepted one, however much larger that pair is.
-    # Where that has let a small pair through, the second try holds every pair to the smallest one's tolerance.
+    # `_LEAD` makes that harmless as a rule. Where a small pair still got through, the second try holds every pair to
+    # the smallest one's tolerance.
     for _ in range(2):
         with Primme(rows, dtype, settings | _BASIS) as primme:
             primme.multiply_by(partial(in_blocks, multiply))
@@ -164,6 +169,7 @@ def _primme(gram_of: Callable[[DTypeLike], Gram], rank: int, known: Pairs) -> Pa
         if (solution.residuals <= _SLACK * np.maximum(RESIDUAL * solution.values, noise * largest)).all():
             return solution.values, solution.vectors
         ceiling = float(solution.values.min())
+        del solution  # Its vectors would double the second try's.
     return np.empty(0), np.empty((rows, 0))
 
 
