@@ -1,6 +1,7 @@
 """A child process of the server. It calls the functions that it is sent, one at a time."""
 
 import ctypes
+import gc
 import logging
 import os
 import pickle
@@ -55,6 +56,7 @@ class _Replies:
 
 def main(server: int) -> None:
     threading.Thread(target=_end_with, args=(server,), daemon=True).start()
+    gc.set_threshold(10_000)  # Imports and file lists make many objects, and few cycles.
     replies = _Replies(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # What a library prints must not mix with the replies.
     while header := sys.stdin.buffer.read(LENGTH.size):
