@@ -210,6 +210,15 @@ def test_damage_names_the_file_and_line(tmp_path, old, new, message):
         list(load(edited(tmp_path, old, new)))
 
 
+def test_a_newer_parquet_file_is_refused(tmp_path):
+    save([rich()], path := tmp_path / "newer.parquet")
+    table = pq.read_table(path)
+    header = json.loads(table.schema.metadata[b"slabwork"]) | {"version": 2}
+    pq.write_table(table.replace_schema_metadata({"slabwork": json.dumps(header)}), path)
+    with pytest.raises(FormatError, match=r"newer\.parquet.*version 2.*Upgrade"):
+        list(load(path))
+
+
 def test_truncation_and_flipped_bytes(path):
     save([rich(), rich("b")], path)
     data = path.read_bytes()

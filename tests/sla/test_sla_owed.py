@@ -149,6 +149,11 @@ def test_an_uptime_needs_its_month_where_the_length_matters(samples):
     assert [*map(paid, answers)] == ["5%", "10%"]
 
 
+@pytest.mark.parametrize(("timezone", "credit"), [("UTC", "10%"), ("Europe/Paris", "5%")])
+def test_an_uptime_is_a_share_of_a_month_that_the_clocks_cut_short(samples, timezone, credit):
+    assert paid(credit_for_uptime(samples["pellin"], "99.8655", period="2026-03", timezone=timezone)) == credit
+
+
 def test_where_the_input_cannot_decide(samples):
     (by_errors,) = credits_for_outages(samples["quillmere"], down(600))
     assert (by_errors.credit, by_errors.breached) == (None, None)

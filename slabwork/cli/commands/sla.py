@@ -182,12 +182,12 @@ def credit(arguments: Namespace) -> None:
     from slabwork.stages import sla
 
     agreement = sla.KnowledgeBase.load(arguments.base)[arguments.source]
-    choice = {"plan": arguments.plan, "period": arguments.period}
+    choice = {"plan": arguments.plan, "period": arguments.period, "timezone": arguments.timezone}
     if arguments.outages is None:
         answers = [sla.credit_for_uptime(agreement, arguments.uptime, **choice)]
     else:
         outages = sla.read_outages(arguments.outages, timezone=arguments.timezone)
-        answers = sla.credits_for_outages(agreement, outages, timezone=arguments.timezone, **choice)
+        answers = sla.credits_for_outages(agreement, outages, **choice)
     if arguments.json:
         print_json(owed.to_json() for owed in answers)
     else:

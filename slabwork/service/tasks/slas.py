@@ -132,7 +132,10 @@ def credit(bases: Bases, claim: Claim) -> list[Facts]:
         raise RefusedError(400, "Give either the uptime or the outages.")
     agreement = _agreement(bases, claim.source)
     if claim.uptime is not None:
-        return [sla.credit_for_uptime(agreement, claim.uptime, plan=claim.plan, period=claim.period).to_json()]
+        owed = sla.credit_for_uptime(
+            agreement, claim.uptime, plan=claim.plan, period=claim.period, timezone=claim.timezone
+        )
+        return [owed.to_json()]
     log = sla.parse_outages(claim.outages or "", timezone=claim.timezone)
     answers = sla.credits_for_outages(agreement, log, plan=claim.plan, period=claim.period, timezone=claim.timezone)
     return [owed.to_json() for owed in answers]

@@ -61,10 +61,16 @@ def percentage(value: Decimal | float | str) -> Decimal:
 
 
 def credit_for_uptime(
-    agreement: Agreement, uptime: Decimal | float | str, *, plan: str | None = None, period: str | None = None
+    agreement: Agreement,
+    uptime: Decimal | float | str,
+    *,
+    plan: str | None = None,
+    period: str | None = None,
+    timezone: str = "UTC",
 ) -> Owed:
     """For the availability, in percent, over the SLA's own period. Naming the `period` gives the deadline too."""
-    figure, named = percentage(uptime), Period.parse(period, zone("UTC")) if period else None
+    figure, local = percentage(uptime), zone(timezone)
+    named = Period.parse(period, local) if period else None
     plans = _candidates(agreement, plan)
     if isinstance(plans, Owed):
         return replace(plans, uptime=figure)
