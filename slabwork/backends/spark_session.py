@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -42,7 +43,12 @@ def start_session(workers: int) -> "SparkSession":
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     builder = SparkSession.builder.master(f"local[{workers}]").appName("slabwork")
-    return builder.config(map=dict(LOCAL_SETTINGS)).getOrCreate()
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    session = builder.config(map=dict(LOCAL_SETTINGS)).getOrCreate()
+    # pyspark's own handler outlives the session, and in some versions turns Ctrl-C into an error of Java's.
+    if on_interrupt is not None and signal.getsignal(signal.SIGINT) is not on_interrupt:
+        signal.signal(signal.SIGINT, on_interrupt)
+    return session
 
 
 def end_session(session: "SparkSession") -> None:
